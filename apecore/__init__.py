@@ -1,0 +1,1 @@
+"""Corpora, tokens, edits, metrics and selection: what every stage shares."""

@@ -1,0 +1,1 @@
+"""From a web crawl to synthetic triples."""

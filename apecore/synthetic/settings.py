@@ -1,0 +1,7 @@
+"""The `[synthetic]` section of a recipe."""
+
+from apecore.settings import Settings
+
+
+class SyntheticSettings(Settings):
+    pass

@@ -1,0 +1,7 @@
+"""The `[phrase]` section of a recipe."""
+
+from apecore.settings import Settings
+
+
+class PhraseSettings(Settings):
+    pass

@@ -1,0 +1,1 @@
+"""The neural post-editors: PyTorch models, their training and their decoding."""

@@ -1,0 +1,7 @@
+"""The `[neural]` section of a recipe."""
+
+from apecore.settings import Settings
+
+
+class NeuralSettings(Settings):
+    pass

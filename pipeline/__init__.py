@@ -1,0 +1,1 @@
+"""What users touch: the Luigi entry tasks, the command line and `PostEditor`."""

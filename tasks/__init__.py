@@ -1,0 +1,1 @@
+"""Thin Luigi stages, and their cache."""
