@@ -12,16 +12,24 @@ import xxhash
 
 from apecore.errors import UserError
 
+TEMPORARY = ".unfinished-"
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary name, with the same suffixes, that becomes `path` if the block succeeds."""
-    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    temporary = path.with_name(f"{TEMPORARY}{os.getpid()}.{path.name}")
     try:
         yield temporary
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_temporaries(folder: Path) -> None:
+    """Remove what a killed process left of its `atomic_path`s. No live one may be writing in `folder`."""
+    for path in folder.rglob(f"{TEMPORARY}*"):
+        path.unlink()
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -1,6 +1,6 @@
 """Everything that a user asked for, as the one parameter that all stages share."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import luigi
 import msgspec
@@ -10,6 +10,9 @@ from apecore.settings import Runtime, Settings
 from apecore.synthetic.settings import SyntheticSettings
 from moses_wrappers.settings import PhraseSettings
 from neural.settings import NeuralSettings
+
+if TYPE_CHECKING:
+    from apecore.tokens import Tokenizer
 
 
 class Recipe(Settings):
@@ -41,6 +44,13 @@ class Job(Settings):
     synthetic: str | None = None
     seed: int = 1
     runtime: Runtime = Runtime()
+
+    def tokenizers(self) -> tuple["Tokenizer", "Tokenizer"]:
+        """For the source side, and for the MT and post-edits."""
+        from apecore.tokens import Tokenizer
+
+        source = Tokenizer(self.source_lang or self.target_lang, self.tokenized)
+        return source, Tokenizer(self.target_lang, self.tokenized)
 
 
 class JobParameter(luigi.Parameter):

@@ -1,21 +1,29 @@
 """The base of all stages: a Luigi task whose output is a directory named by a hash of what it reads."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import cached_property
+from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any, ClassVar
 
 import luigi
 import msgspec
-from filelock import FileLock
 
-from apecore.files import file_digest, folder_digests, value_digest, write_json
+from apecore.errors import UserError
+from apecore.files import file_digest, folder_digests, remove_temporaries, value_digest, write_json
 from apecore.progress import log
+from tasks import machine
 from tasks.job import Job, JobParameter
-from tasks.manifest import MANIFEST, Manifest
+from tasks.locks import locked
+from tasks.manifest import MANIFEST, Inputs, Manifest
+
+MAX_REASONS = 3
+MAX_MANIFESTS_SEARCHED = 200
 
 
 class Stage(luigi.Task):
@@ -31,6 +39,14 @@ class Stage(luigi.Task):
     name: ClassVar[str]
     version: ClassVar[int] = 1  # Raise it when the same inputs should give another output.
     resumable: ClassVar[bool] = False  # Whether `build` can go on from what an interrupted attempt left.
+    uses_cores = False  # Whether `build` keeps all of `runtime.threads` busy, not just one.
+    uses_gpu = False  # Whether `build` runs on `runtime.device`.
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Workers on unlike machines must agree that this is one task.
+        job = msgspec.to_builtins(self.job) | {"runtime": None}
+        self.task_id = f"{self.task_family}_{value_digest(self.to_str_params() | {'job': job})[:16]}"
 
     def requires(self) -> Sequence["Stage"]:
         return []
@@ -55,8 +71,12 @@ class Stage(luigi.Task):
         """Write the same bytes into `out` for the same inputs, and return counts for the manifest."""
         raise NotImplementedError
 
+    @property
+    def label(self) -> str:
+        return " ".join([self.name, *(text for name, text in self.to_str_params().items() if name != "job")])
+
     @cached_property
-    def recipe(self) -> dict[str, Any]:
+    def inputs(self) -> Inputs:
         upstream = [
             {
                 f"{stage.name}/{name}": digest
@@ -65,53 +85,97 @@ class Stage(luigi.Task):
             }
             for stage in (*self.requires(), *self.requires_later())
         ]
-        files = [file_digest(path) for path in self.files()]
         settings = msgspec.json.decode(msgspec.json.encode(self.settings()))
-        return {"version": self.version, "settings": settings, "files": files, "upstream": upstream}
+        return Inputs(self.version, settings, list(map(file_digest, self.files())), upstream)
 
     @cached_property
     def directory(self) -> Path:
-        return Path(self.job.work_dir, self.name, value_digest(self.recipe)[:16])
+        return Path(self.job.work_dir, self.name, value_digest(self.inputs)[:16])
 
     @cached_property
     def manifest(self) -> Manifest:
         manifest = Manifest.read(self.directory)
-        assert manifest, f"{self.directory} is not complete"
+        if manifest is None:
+            raise UserError(f"{self.directory} was removed during the run. Run the same command again.")
         return manifest
+
+    def process_resources(self) -> dict[str, int]:
+        wanted = {"cores": self.job.runtime.threads if self.uses_cores else 1}
+        if self.uses_gpu and self.job.runtime.device != "cpu" and machine.gpu_ids():
+            wanted["gpus"] = 1
+        return {name: min(amount, machine.capacity.get(name, 1)) for name, amount in wanted.items()}
 
     def complete(self) -> bool:
         if not self.__dict__.get("_complete"):
-            self._complete = (
-                all(stage.complete() for stage in self.requires())
-                and all(stage.complete() for stage in self.requires_later())
-                and self._is_cached()
-            )
+            try:
+                self._complete = (
+                    all(stage.complete() for stage in self.requires())
+                    and all(stage.complete() for stage in self.requires_later())
+                    and _is_finished(self.directory)
+                )
+            except (UserError, OSError):
+                return False  # `run` meets the same error, and there Luigi lets us report it.
         return self._complete
 
     def run(self) -> Iterator[Sequence["Stage"]]:
         yield self.requires_later()
         self.directory.parent.mkdir(parents=True, exist_ok=True)
-        # Another run that shares the work directory may be building the same stage.
-        with FileLock(self.directory.with_suffix(".lock")):
-            if not self._is_cached():
-                self._build_and_publish()
-
-    def _is_cached(self) -> bool:
-        manifest = Manifest.read(self.directory)
-        return manifest is not None and manifest.matches(self.directory)
+        try:
+            with locked(self.directory.with_suffix(".lock"), self.label):
+                if not _is_finished(self.directory):
+                    self._build_and_publish()
+        except KeyboardInterrupt:
+            if parent_process():
+                os._exit(1)  # A worker process would print a traceback; its parent says what happened.
+            raise
 
     def _build_and_publish(self) -> None:
-        log.info("%s: running", self.name)
         partial = self.directory.with_suffix(".partial")
-        if not self.resumable:
-            shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(exist_ok=True)
-        (partial / MANIFEST).unlink(missing_ok=True)
-        started = time.monotonic()
-        counts = self.build(partial)
-        seconds = round(time.monotonic() - started, 2)
-        finished = datetime.now(UTC).isoformat(timespec="seconds")
-        manifest = Manifest(self.name, self.recipe, folder_digests(partial), counts, seconds, finished)
-        write_json(partial / MANIFEST, manifest)
+        if not _is_finished(partial):
+            log.info("%s: %s", self.label, self._why_it_runs(partial))
+            if not self.resumable:
+                shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir(exist_ok=True)
+            remove_temporaries(partial)
+            (partial / MANIFEST).unlink(missing_ok=True)
+            try:
+                write_json(partial / MANIFEST, self._build(partial))
+            except BaseException:
+                if not self.resumable and not any(partial.rglob("*.log")):
+                    shutil.rmtree(partial, ignore_errors=True)
+                raise
         shutil.rmtree(self.directory, ignore_errors=True)
         partial.rename(self.directory)
+
+    def _build(self, out: Path) -> Manifest:
+        started = time.monotonic()
+        picks_gpu = self.uses_gpu and self.job.runtime.device in ("auto", "cuda")
+        with machine.own_gpu() if picks_gpu else nullcontext():
+            counts = self.build(out)
+        for path, digest in zip(self.files(), self.inputs.files, strict=False):
+            if file_digest(path) != digest:
+                raise UserError(f"{path} changed during the run. Run the same command again.")
+        seconds = round(time.monotonic() - started, 2)
+        finished = datetime.now(UTC).isoformat(timespec="milliseconds")
+        return Manifest(self.name, self.label, self.inputs, folder_digests(out), counts, seconds, finished)
+
+    def _why_it_runs(self, partial: Path) -> str:
+        if self.directory.exists():
+            manifest = Manifest.read(self.directory)
+            damaged = manifest.damaged(self.directory)[0] if manifest else MANIFEST
+            return f"running again, because its cached {damaged} is damaged or gone"
+        if self.resumable and partial.exists():
+            return "resuming"
+        # A crawl has thousands of stages of one name, and each reading all manifests would be quadratic.
+        others = list(self.directory.parent.iterdir())[:MAX_MANIFESTS_SEARCHED]
+        earlier = [each for each in map(Manifest.read, others) if each and each.label == self.label]
+        if not earlier:
+            return "running"
+        changes = self.inputs.changes_since(max(earlier, key=lambda each: each.finished).inputs)
+        rest = [f"and {len(changes) - MAX_REASONS} more"] if len(changes) > MAX_REASONS else []
+        return "running again: " + ", ".join(changes[:MAX_REASONS] + rest)
+
+
+def _is_finished(directory: Path) -> bool:
+    manifest = Manifest.read(directory)
+    return manifest is not None and not manifest.damaged(directory)

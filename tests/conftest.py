@@ -1,7 +1,11 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from apecore.example import write_example
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -14,3 +18,75 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A folder of raw en-de `{train,dev,test}.{src,mt,pe}` and `mono.txt`. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("corpus")
+    write_example(folder, {"train": 400, "dev": 100, "test": 50})
+    return folder
+
+
+@pytest.fixture
+def make_job(corpus, tmp_path):
+    """`make_job(**fields)`: a job on `corpus`, in a work directory of this test's own."""
+    from tasks.job import Job
+
+    splits = {split: str(corpus / split) for split in ("train", "dev", "test")}
+    defaults = {"work_dir": str(tmp_path / "work"), "source_lang": "en", "target_lang": "de", **splits}
+    return lambda **fields: Job(**defaults | fields)
+
+
+@pytest.fixture
+def build():
+    """`build(*stages)` completes stages in this process, raises what they raise, and names those that ran."""
+    from luigi.task_register import Register
+
+    def forget(stage):
+        for remembered in ("_complete", "inputs", "directory", "manifest"):
+            vars(stage).pop(remembered, None)
+
+    def complete(stage, ran):
+        if not stage.complete():
+            for upstream in stage.requires():
+                complete(upstream, ran)
+            for upstream in stage.requires_later():
+                complete(upstream, ran)
+            if not stage.complete():
+                list(stage.run())
+                ran.append(stage.name)
+
+    def run(*stages):
+        # A real run is a new process, which remembers nothing of files that have changed since.
+        for stage in (*stages, *Register._Register__instance_cache.values()):
+            forget(stage)
+        ran = []
+        for stage in stages:
+            complete(stage, ran)
+        return ran
+
+    return run
+
+
+def _command(program, *first):
+    def run(*args, cwd=None, check=True, **options):
+        command = [str(Path(sys.executable).with_name(program)), *first, *map(str, args)]
+        result = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", **options)
+        assert not check or result.returncode == 0, result.stderr
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def luigi_command():
+    """`luigi_command("TrainChainedAPE", "--train", ..., cwd=tmp_path, check=True)` runs the real command."""
+    return _command("luigi", "--module", "pipeline")
+
+
+@pytest.fixture(scope="session")
+def postedit():
+    """`postedit("apply", model, ..., check=True)` runs the real command."""
+    return _command("postedit")

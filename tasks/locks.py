@@ -1,0 +1,47 @@
+"""The locks that let runs share a work directory. The system frees them when a process dies."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from apecore.progress import log
+
+
+def try_lock(file: IO[str], mode: int = fcntl.LOCK_EX) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+@contextmanager
+def locked(path: Path, what: str) -> Iterator[None]:
+    """Wait until no other process holds `path`, which exists only while it is held."""
+    while True:
+        with path.open("a") as file:
+            if not try_lock(file):
+                log.info("%s: waiting for another run that is at work on it", what)
+                fcntl.flock(file, fcntl.LOCK_EX)
+            if _is_at(file, path):
+                try:
+                    yield
+                finally:
+                    path.unlink(missing_ok=True)
+                return
+
+
+def remove_if_free(path: Path) -> None:
+    """Remove the lock file of a process that was killed."""
+    with suppress(OSError), path.open("r+") as file:
+        if try_lock(file) and _is_at(file, path):
+            path.unlink()
+
+
+def _is_at(file: IO[str], path: Path) -> bool:
+    """False if the previous holder removed the file while we waited: a lock on it would exclude nobody."""
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    return False
