@@ -1,0 +1,8 @@
+"""Users' own files: line-aligned text, tables, TMX, XLIFF and PO."""
+
+from apecore.formats.editing import post_edit_file
+from apecore.formats.kinds import is_plain
+from apecore.formats.reading import read_corpus, read_scored
+from apecore.formats.specs import absolute, resolve
+
+__all__ = ["absolute", "is_plain", "post_edit_file", "read_corpus", "read_scored", "resolve"]

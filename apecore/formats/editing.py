@@ -1,0 +1,124 @@
+"""Post-editing a file of any format, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+from apecore.errors import UserError
+from apecore.formats.kinds import is_plain, read_pieces
+from apecore.formats.plain import aligned_batches, check_lines
+from apecore.formats.segment import UNTRANSLATED, Piece, Request, Segment, Unwritable
+from apecore.formats.streams import open_output
+
+# A batch also ends after this many pieces for each segment that it could hold, so memory stays flat.
+PIECES_PER_SEGMENT = 8
+
+
+class HasText(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+Result = TypeVar("Result", bound=HasText)
+
+
+@dataclass
+class Tally:
+    """`segments` is all of them; `left_alone` counts those that were not offered, or not written, by reason."""
+
+    segments: int = 0
+    changed: int = 0
+    left_alone: Counter[str] = field(default_factory=Counter)
+
+
+def post_edit_file(
+    mt: Path,
+    output: Path | None,
+    edit: Callable[[list[str], list[str] | None], Sequence[Result]],
+    *,
+    src: Path | None = None,
+    on_change: Callable[[str | int, str | None, str, Result], None] | None = None,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    columns: str | None = None,
+    batch_size: int = 2000,
+) -> Tally:
+    """Copy `mt` to `output`, or standard output, with each target replaced by what `edit(mt, src)` makes of it.
+
+    `on_change(id, src, mt, result)` hears of each change that is written. A plain line's id is its number.
+    """
+    for path in (mt, src):
+        if output and path and output.is_file() and path.exists() and output.samefile(path):
+            raise UserError(f"The output {output} is also an input. Choose another name.")
+    run = _Run(edit, on_change or (lambda *_: None), batch_size)
+    if is_plain(mt):
+        if src and not is_plain(src):
+            raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
+        check_lines(mt, src, batch_size)
+        blocks = run.edit_lines(mt, src)
+    elif src and src != mt:
+        raise UserError(f"The source of {mt} is read from that file. Leave out --src.")
+    else:
+        blocks = run.edit_pieces(read_pieces(mt, Request(source_lang, target_lang, columns, "mt", True)))
+    with open_output(output, streamed=is_plain(mt)) as file:
+        for block in blocks:
+            file.write(block)
+    return run.tally
+
+
+@dataclass
+class _Run(Generic[Result]):
+    edit: Callable[[list[str], list[str] | None], Sequence[Result]]
+    on_change: Callable[[str | int, str | None, str, Result], None]
+    batch_size: int
+    tally: Tally = field(default_factory=Tally)
+
+    def edit_lines(self, mt: Path, src: Path | None) -> Iterator[bytes]:
+        for lines, sources in aligned_batches(mt, src, self.batch_size):
+            self.tally.segments += len(lines.texts)
+            for index, (old, result) in enumerate(
+                zip(lines.texts, self.edit(lines.texts, sources), strict=True)
+            ):
+                if result.text == old:
+                    continue
+                if "\n" in result.text:
+                    self.tally.left_alone["edit would break the line"] += 1
+                    continue
+                lines.replace(index, result.text)
+                self.tally.changed += 1
+                self.on_change(lines.first_number + index, sources[index] if sources else None, old, result)
+            yield b"".join(lines.raw)
+
+    def edit_pieces(self, pieces: Iterable[Piece]) -> Iterator[bytes]:
+        waiting: list[Piece] = []
+        batch: list[Segment] = []
+        for piece in pieces:
+            waiting.append(piece)
+            if isinstance(piece, Segment):
+                self.tally.segments += 1
+                if piece.settled or not piece.target.strip():
+                    self.tally.left_alone[piece.settled or UNTRANSLATED] += 1
+                else:
+                    batch.append(piece)
+            if len(batch) == self.batch_size or len(waiting) == self.batch_size * PIECES_PER_SEGMENT:
+                yield self._finish(batch, waiting)
+                waiting, batch = [], []
+        yield self._finish(batch, waiting)
+
+    def _finish(self, batch: list[Segment], waiting: list[Piece]) -> bytes:
+        has_source = any(segment.src is not None for segment in batch)
+        sources = [segment.src or "" for segment in batch] if has_source else None
+        results = self.edit([segment.target for segment in batch], sources) if batch else []
+        for segment, result in zip(batch, results, strict=True):
+            if result.text == segment.target:
+                continue
+            try:
+                segment.raw = segment.render(result.text)
+            except Unwritable as reason:
+                self.tally.left_alone[str(reason)] += 1
+            else:
+                self.tally.changed += 1
+                self.on_change(segment.id, segment.src, segment.target, result)
+        return b"".join([piece.raw if isinstance(piece, Segment) else piece for piece in waiting])

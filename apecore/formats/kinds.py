@@ -1,0 +1,51 @@
+"""Which format a file has, going by its name."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from apecore.errors import UserError
+from apecore.formats.segment import Piece, Request
+
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+# Each of these modules has a function `pieces(path, request)`.
+MODULES = {
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".xlsx": "xlsx",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".tmx": "tmx",
+    ".xlf": "xliff",
+    ".xliff": "xliff",
+    ".sdlxliff": "xliff",
+    ".mqxliff": "xliff",
+    ".po": "po",
+}
+# Editing one of these as plain lines would damage its markup.
+ADVICE = {
+    **dict.fromkeys((".xls", ".xlsm", ".ods"), "Save it as .xlsx or .csv."),
+    **dict.fromkeys((".zip", ".mqxlz", ".sdlppx", ".sdlrpx"), "Unzip it, and name the files inside."),
+    **dict.fromkeys((".xml", ".mxliff", ".txlf", ".ts"), "If it is XLIFF or TMX, name it .xlf or .tmx."),
+    ".json": "If it has one JSON object a line, name it .jsonl.",
+    ".mo": "Turn it into a .po file with msgunfmt.",
+}
+
+
+def uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix in COMPRESSIONS else path
+
+
+def suffix(path: Path) -> str:
+    return uncompressed(path).suffix.lower()
+
+
+def is_plain(path: Path) -> bool:
+    """Whether the file has one segment a line."""
+    if suffix(path) in ADVICE:
+        raise UserError(f"{path}: {suffix(path)} files are not supported. {ADVICE[suffix(path)]}")
+    return suffix(path) not in MODULES
+
+
+def read_pieces(path: Path, request: Request) -> Iterator[Piece]:
+    return import_module(f"apecore.formats.{MODULES[suffix(path)]}").pieces(path, request)

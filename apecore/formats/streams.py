@@ -1,0 +1,61 @@
+"""Opening input and output as bytes, plain or compressed."""
+
+import lzma
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from xopen import xopen
+
+from apecore.errors import UserError
+from apecore.files import atomic_path
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[IO[bytes]]:
+    """Open `path`; `-` is standard input."""
+    try:
+        with xopen(str(path), "rb", threads=0) as file:
+            yield file
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def decode(raw: bytes, path: Path, first_line: int, encoding: str = "UTF-8") -> str:
+    try:
+        return raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = first_line + raw.count(b"\n", 0, error.start)
+        raise UserError(
+            f"{path}, line {line}: not {encoding} ({error.reason}). Save it as {encoding}."
+        ) from error
+
+
+@contextmanager
+def open_output(path: Path | None, streamed: bool) -> Iterator[IO[bytes]]:
+    """Write a file, or standard output, whole or not at all. `streamed` lets standard output start at once."""
+    try:
+        if path is None and streamed:
+            yield sys.stdout.buffer
+        elif path is None:
+            with tempfile.TemporaryFile() as spool:
+                yield spool
+                spool.seek(0)
+                shutil.copyfileobj(spool, sys.stdout.buffer)
+        elif path.exists() and not path.is_file():
+            # A pipe or a device must not be replaced.
+            with path.open("wb") as device:
+                yield device
+        else:
+            with atomic_path(path.resolve()) as temporary, xopen(temporary, "wb", threads=0) as file:
+                yield file
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise UserError(f"Cannot write {path or 'the output'}: {error.strerror or error}") from error
