@@ -1,0 +1,188 @@
+"""From the shards of a crawl to the lines that are most like the post-edits."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+from apecore.corpus import read_triples
+from apecore.errors import UserError
+from apecore.languages import base_language
+from apecore.lines import read_lines, write_lines
+from apecore.progress import track
+from apecore.synthetic import shards
+from tasks.data import FilterTriples, HeldOut
+from tasks.stage import Stage
+
+PART_LINES = 50_000
+
+
+class _ReadsAddress(Stage):
+    """A stage that reads one file or URL. A download is kept only until it has been read."""
+
+    address: str = luigi.Parameter()  # type: ignore[assignment]
+    resumable = True
+
+    def files(self) -> Sequence[Path]:
+        return [] if shards.is_url(self.address) else [Path(self.address)]
+
+    def settings(self) -> dict[str, Any]:
+        return {"url": self.address if shards.is_url(self.address) else None}
+
+    @contextmanager
+    def local_copy(self, out: Path) -> Iterator[Path]:
+        if not shards.is_url(self.address):
+            yield Path(self.address)
+            return
+        from apecore.synthetic.download import download
+
+        path = download(self.address, out / "download")
+        try:
+            yield path
+        except UserError:
+            shutil.rmtree(path.parent)  # It is damaged, so the next run must fetch it anew.
+            raise
+        shutil.rmtree(path.parent)
+
+
+class FetchList(_ReadsAddress):
+    """`paths.txt`: a copy of a crawl's list of shards."""
+
+    name = "crawl-list"
+
+    def build(self, out: Path) -> dict[str, Any]:
+        with self.local_copy(out) as path:
+            write_lines(out / "paths.txt", read_lines(path))
+        return {}
+
+
+class CleanShard(_ReadsAddress):
+    """The well-formed lines of one shard. It does not depend on the triples, so any domain can reuse it."""
+
+    name = "crawl-clean"
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"language": base_language(self.job.target_lang)}
+
+    def build(self, out: Path) -> dict[str, Any]:
+        from apecore.synthetic.cleaning import clean_shard
+
+        with self.local_copy(out) as path:
+            return clean_shard(path, self.address, base_language(self.job.target_lang), out)
+
+
+class Deduplicate(Stage):
+    """Marks the cleaned lines that are neither repeats nor in dev or test."""
+
+    name = "crawl-deduplicate"
+
+    @cached_property
+    def addresses(self) -> list[str]:
+        return shards.resolve(self.job.monolingual or "")
+
+    def requires(self) -> Sequence[Stage]:
+        lists = [FetchList(self.job, address) for address in self.addresses if shards.is_list(address)]
+        return [HeldOut(self.job), *lists]
+
+    def requires_later(self) -> Sequence[Stage]:
+        addresses = chain.from_iterable(map(self._shards_at, self.addresses))
+        first = islice(addresses, self.job.recipe.synthetic.max_shards)
+        return [CleanShard(self.job, address) for address in dict.fromkeys(first)]
+
+    def _shards_at(self, address: str) -> Iterator[str]:
+        if not shards.is_list(address):
+            return iter([address])
+        path = FetchList(self.job, address).directory / "paths.txt"
+        return shards.read_list(path, address, self.job.recipe.synthetic.base_url)
+
+    def settings(self) -> dict[str, Any]:
+        return {"language": base_language(self.job.target_lang)}
+
+    def build(self, out: Path) -> dict[str, Any]:
+        from apecore.synthetic.duplicates import mark_fresh
+
+        cleaned = [stage.directory for stage in self.requires_later()]
+        return mark_fresh(cleaned, held_out_keys(self), out)
+
+
+class LearnDomain(Stage):
+    """The trigram model of the post-edits."""
+
+    name = "crawl-domain"
+
+    def requires(self) -> Sequence[Stage]:
+        return [FilterTriples(self.job)]
+
+    def reads(self, upstream: Stage, output: str) -> bool:
+        return output == "train.jsonl"
+
+    def build(self, out: Path) -> dict[str, Any]:
+        from apecore.synthetic.ranking import learn_domain
+
+        post_edits = [triple.pe for triple in read_triples(FilterTriples(self.job).directory / "train.jsonl")]
+        learn_domain(post_edits, out)
+        return {"post-edits": len(post_edits)}
+
+
+class Select(Stage):
+    """The best lines as they were read, the very best first, in parts `0.txt`, `1.txt` and so on."""
+
+    name = "crawl-select"
+
+    def requires(self) -> Sequence[Stage]:
+        return [Deduplicate(self.job), LearnDomain(self.job)]
+
+    def requires_later(self) -> Sequence[Stage]:
+        return Deduplicate(self.job).requires_later()
+
+    def settings(self) -> dict[str, Any]:
+        settings = self.job.recipe.synthetic
+        language = base_language(self.job.target_lang)
+        return {"language": language, "ranking": settings.ranking, "count": settings.lines_to_select}
+
+    def parts(self) -> list[Path]:
+        return [self.directory / f"{part}.txt" for part in range(len(self.manifest.outputs))]
+
+    def dropped_before_ranking(self) -> tuple[int, dict[str, int]]:
+        """The number of lines read, and the drops by reason."""
+        counts: Counter[str] = Counter()
+        for stage in (*self.requires_later(), Deduplicate(self.job)):
+            counts.update(stage.manifest.counts)
+        return counts.pop("read", 0), dict(counts)
+
+    def build(self, out: Path) -> dict[str, Any]:
+        from apecore.synthetic.duplicates import fresh_lines
+        from apecore.synthetic.selection import select_lines
+
+        cleaned = [stage.directory for stage in self.requires_later()]
+
+        def crawl(purpose: str) -> Iterator[list[str]]:
+            return track(fresh_lines(cleaned, Deduplicate(self.job).directory), purpose, unit="blocks")
+
+        lines, other_language = select_lines(crawl, LearnDomain(self.job).directory, **self.settings())
+        if not lines:
+            read, dropped = self.dropped_before_ranking()
+            dropped["in another language"] = other_language
+            reasons = "".join(f", {count:,} {reason}" for reason, count in dropped.items() if count)
+            raise UserError(
+                f"{self.job.monolingual} (--monolingual) has no usable line: {read:,} read{reasons}. "
+                f"It must be UTF-8 text with whole sentences in the target language, {self.job.target_lang}."
+            )
+        for part, start in enumerate(range(0, len(lines), PART_LINES)):
+            write_lines(out / f"{part}.txt", lines[start : start + PART_LINES])
+        return {"selected": len(lines), "in another language": other_language}
+
+
+def held_out_keys(stage: Stage) -> Any:
+    """The keys of all target-language text of dev and test, for a stage that requires `HeldOut`."""
+    from apecore.synthetic.duplicates import sentence_keys
+
+    triples = chain.from_iterable(map(HeldOut(stage.job).triples, ("tune", "check", "test")))
+    segments = [text for triple in triples for text in (triple.mt, triple.pe) if text]
+    return sentence_keys(segments, base_language(stage.job.target_lang))
