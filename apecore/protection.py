@@ -1,0 +1,81 @@
+"""Whether an edited segment still has the placeholders, markup, numbers and terms that it must have."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from rapidfuzz.distance import Indel
+
+from apecore.items import KINDS, LETTER, Item, find_items
+
+# printf arguments and empty braces are filled in the order of the text, also inside a tag or an address.
+_UNNUMBERED = re.compile(rf"%%|%[A-Z][A-Z0-9_]{{2}}|({KINDS['argument']}|\{{(?:[:!][^{{}}]*+)?\}})")
+_MARKUP = ("tag", "template", "choice", "brace")
+
+
+class Protection:
+    """An edit may leave the protected items as they are, or bring them closer to those of the source."""
+
+    def __init__(self, terms: Iterable[str] = ()) -> None:
+        phrases = sorted({tuple(term.split()) for term in terms} - {()}, reverse=True)
+        patterns = "|".join(map(_term_pattern, phrases))
+        # Looking ahead finds terms that overlap. A term starts anywhere but between two letters.
+        self._terms = re.compile(rf"(?!(?<={LETTER}){LETTER})(?=({patterns}))") if phrases else None
+
+    def allows(self, old: str, new: str, source: str | None = None) -> bool:
+        if self._terms and not _keeps_terms(
+            *(self._terms.findall(text or "") for text in (old, new, source))
+        ):
+            return False
+        old_items, new_items = find_items(old), find_items(new)
+        if old_items == new_items:
+            return True
+        goal_items = old_items if source is None else find_items(source)
+        versions = [_without_plain_hashes(items) for items in (old_items, new_items, goal_items)]
+        return _counts_approach(*map(_counts, versions)) and all(
+            _order_approaches(*map(sequence, versions)) for sequence in (_arguments, _markup)
+        )
+
+
+def _term_pattern(words: tuple[str, ...]) -> str:
+    return r"\s+".join(map(re.escape, words)) + rf"(?!(?<={LETTER}){LETTER})"
+
+
+def _keeps_terms(old: list[str], new: list[str], source: list[str]) -> bool:
+    """A term of the target language is not in the source, so that is no reason to drop one."""
+    return Counter(old) <= Counter(new) <= Counter(old) | Counter(source)
+
+
+def _has_choice(items: list[Item]) -> bool:
+    return any(kind == "choice" for kind, _ in items)
+
+
+def _without_plain_hashes(items: list[Item]) -> list[Item]:
+    return items if _has_choice(items) else [item for item in items if item[0] != "count"]
+
+
+def _counts(items: list[Item]) -> Counter[Item | str]:
+    """Kinds are counted too: "1,5" is not in a source that says "1.5", and yet must not be dropped."""
+    return Counter([*items, *("mnemonic" if kind == "shortcut" else kind for kind, _ in items)])
+
+
+def _counts_approach(old: Counter[Item | str], new: Counter[Item | str], goal: Counter[Item | str]) -> bool:
+    return all(
+        old[key] <= new[key] <= goal[key] or goal[key] <= new[key] <= old[key]
+        for key in old.keys() | new.keys()
+    )
+
+
+def _arguments(items: list[Item]) -> list[str]:
+    return [argument for _, text in items for argument in _UNNUMBERED.findall(text) if argument]
+
+
+def _markup(items: list[Item]) -> list[str]:
+    """What must keep its order to stay well nested. In an ICU message, that is everything."""
+    everything = _has_choice(items)
+    return [text for kind, text in items if everything or kind in _MARKUP]
+
+
+def _order_approaches(old: list[str], new: list[str], goal: list[str]) -> bool:
+    """Whether `new` lies on a shortest way from `old` to `goal`."""
+    return old == new or Indel.distance(old, new) + Indel.distance(new, goal) == Indel.distance(old, goal)
