@@ -1,0 +1,101 @@
+"""Translating with the user's own engine: any shell command that writes a line for each line that it reads."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryFile
+from typing import IO
+
+from apecore.errors import UserError
+
+TIMEOUT_VARIABLE = "APE_MT_TIMEOUT"
+# How long an engine may write nothing. Some load a model first, and some answer only after reading everything.
+STARTING_SECONDS, SECONDS_PER_LINE = 60, 0.1
+MAX_GROWTH = 50  # Output this many times the size of the input is no translation.
+_LINE_BREAK = re.compile("([\n\r\v\f\x1c-\x1e\x85\u2028\u2029])")  # All that an engine may take for one.
+
+
+def translate(command: str, segments: Sequence[str]) -> list[str]:
+    """The lines of a segment are translated one by one. Blank ones never reach the engine."""
+    pieces = [_LINE_BREAK.split(segment) for segment in segments]
+    lines = [piece for own in pieces for piece in own if piece.strip()]
+    answers = iter(_translate_lines(command, lines) if lines else [])
+    return ["".join(next(answers) if piece.strip() else piece for piece in own) for own in pieces]
+
+
+def _translate_lines(command: str, lines: list[str]) -> list[str]:
+    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
+
+        def failure(cause: str) -> UserError:
+            stderr.seek(max(0, _size(stderr) - 2000))
+            said = "\n".join(stderr.read().decode(errors="replace").strip().splitlines()[-5:])
+            return UserError(f"--mt-command `{command}` {cause}" + (f" It said:\n{said}" if said else ""))
+
+        stdin.writelines(f"{line}\n".encode() for line in lines)
+        stdin.seek(0)
+        patience = _patience(len(lines))
+        with _process_group() as group:
+            engine = subprocess.Popen(
+                command, shell=True, stdin=stdin, stdout=stdout, stderr=stderr, process_group=group
+            )
+            try:
+                cause = _watch(engine, stdout, patience, MAX_GROWTH * _size(stdin) + (1 << 20))
+            finally:
+                engine.kill()
+                engine.wait()
+        if cause:
+            raise failure(cause)
+        stdout.seek(0)
+        try:
+            answers = [line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r") for line in stdout]
+        except UnicodeDecodeError as error:
+            raise failure(f"wrote text that is not UTF-8 ({error.reason}).") from error
+        if len(answers) != len(lines):
+            raise failure(
+                f"must write one line for each line, but wrote {len(answers):,} for {len(lines):,}."
+            )
+        return answers
+
+
+def _watch(engine: subprocess.Popen[bytes], output: IO[bytes], patience: float, max_bytes: int) -> str | None:
+    """Wait for the engine to end, and say what is wrong with it, if anything."""
+    written, last_written = 0, time.monotonic()
+    while engine.returncode is None:
+        with suppress(subprocess.TimeoutExpired):
+            engine.wait(0.1)
+        if _size(output) > max_bytes:
+            return "wrote far more than it was given, and was stopped."
+        if _size(output) > written:
+            written, last_written = _size(output), time.monotonic()
+        elif engine.returncode is None and time.monotonic() - last_written > patience:
+            return (
+                f"timed out: it wrote nothing for {patience:.0f} seconds, and was stopped. "
+                f"If it needs longer, set {TIMEOUT_VARIABLE} to a number of seconds."
+            )
+    if engine.returncode < 0:
+        return f"was killed by signal {-engine.returncode}."
+    return f"failed with exit status {engine.returncode}." if engine.returncode else None
+
+
+@contextmanager
+def _process_group() -> Iterator[int]:
+    """A group whose processes all die when its leader's input closes: after the block, or if we are killed."""
+    with subprocess.Popen(
+        ["sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE, process_group=0
+    ) as leader:
+        yield leader.pid
+
+
+def _patience(lines: int) -> float:
+    setting = os.environ.get(TIMEOUT_VARIABLE)
+    try:
+        return float(setting) if setting else STARTING_SECONDS + SECONDS_PER_LINE * lines
+    except ValueError as error:
+        raise UserError(f"{TIMEOUT_VARIABLE} must be a number of seconds, not {setting!r}.") from error
+
+
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
