@@ -3,3 +3,15 @@
 
 class UserError(Exception):
     """A fault that the user can mend. Its message names the file, line and cause, and is shown alone."""
+
+
+def explain(error: BaseException | None) -> str | None:
+    """What to tell a user about an error, or None if it is a bug, which needs its traceback."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use less data, fewer workers or a larger machine."
+    if isinstance(error, OSError) and error.strerror:
+        path = error.filename2 or error.filename
+        return f"{path}: {error.strerror}." if path else f"{error.strerror}."
+    return None

@@ -1,4 +1,4 @@
-"""The bundled example: generated English-German software help, whose MT makes the same mistakes again and again.
+"""The bundled example: generated English-German software help, whose MT keeps making the same mistakes.
 
 No engine or translator wrote this text. It shows the commands at work, and says nothing about quality.
 """

@@ -1,7 +1,8 @@
 """Writing files whole or not at all, and telling files apart by content."""
 
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -11,19 +12,53 @@ import msgspec
 import xxhash
 
 from apecore.errors import UserError
+from apecore.locks import locked
 
 TEMPORARY = ".unfinished-"
 
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a temporary name, with the same suffixes, that becomes `path` if the block succeeds."""
-    temporary = path.with_name(f"{TEMPORARY}{os.getpid()}.{path.name}")
-    try:
+    """Yield an empty file, with the same suffixes, that becomes `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        yield path  # A device or a pipe must not be replaced.
+        return
+    path = path.resolve()
+    # Always the same name, so that the next attempt takes over what a killed one left.
+    temporary = path.with_name(TEMPORARY + path.name)
+    with locked(temporary, path.name):
+        os.truncate(temporary, 0)
         yield temporary
+        if path.exists():
+            shutil.copymode(path, temporary)
         temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Copy whole or not at all, and not if `target` has that content already."""
+    if not same_content(source, target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(target) as temporary, source.open("rb") as old, temporary.open("wb") as new:
+            shutil.copyfileobj(old, new)
+
+
+def same_content(source: Path, target: Path) -> bool:
+    return target.is_file() and file_digest(target) == file_digest(source)
+
+
+def check_output(output: Path, inputs: Iterable[Path], folder: bool = False) -> None:
+    """Refuse, before any work is done, an output that would destroy an input or cannot be written."""
+    if output.exists():
+        if (folder or output.is_file()) and any(path.exists() and output.samefile(path) for path in inputs):
+            raise UserError(f"The output {output} is also an input. Choose another name.")
+        if output.is_dir() != folder:
+            raise UserError(f"Cannot write {output}: it is {'not ' if folder else ''}a folder.")
+        if not folder and not output.is_file():
+            return
+    path = output.resolve()
+    home = next(place for place in [*([path] if folder else []), *path.parents] if place.exists())
+    if not home.is_dir() or not os.access(home, os.W_OK | os.X_OK):
+        raise UserError(f"Cannot write {output}: {home} is not a writable folder.")
 
 
 def remove_temporaries(folder: Path) -> None:
@@ -32,9 +67,13 @@ def remove_temporaries(folder: Path) -> None:
         path.unlink()
 
 
+def json_bytes(value: Any) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
 def write_json(path: Path, value: Any) -> None:
     with atomic_path(path) as temporary:
-        temporary.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+        temporary.write_bytes(json_bytes(value))
 
 
 def read_json(path: Path, kind: Any = Any) -> Any:

@@ -14,7 +14,7 @@ USABLE = FilterSettings(min_similarity=0)
 
 
 def cut_dev(train: Iterable[Triple], test: Overlap) -> list[Triple]:
-    """The distinct post-edits with the lowest hashes: a random sample that the corpus's order cannot change."""
+    """The distinct post-edits with the lowest hashes: a sample that the corpus's order cannot change."""
     lowest: dict[int, Triple] = {}
     limit = float("inf")
     for triple in train:

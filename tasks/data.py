@@ -11,7 +11,7 @@ import msgspec
 from apecore.corpus import Triple, read_triples, write_triples, write_words
 from apecore.errors import UserError
 from apecore.files import write_json
-from apecore.progress import log, track
+from apecore.progress import log, tally, track
 from tasks.job import Job
 from tasks.reading import ReadCorpus
 from tasks.stage import Stage
@@ -55,15 +55,15 @@ class HeldOut(Stage):
         test = list(_triples(self.job, "test")) if self.job.test else []
         if self.job.dev:
             dev = [triple for triple in _triples(self.job, "dev") if (triple.mt or "").strip()]
-            problem = f"{self.job.dev} (--dev) needs at least two segments that are not empty."
+            problem = "needs at least two segments that are not empty."
         else:
             dev = cut_dev(_triples(self.job, "train"), Overlap(test))
             problem = (
-                f"{self.job.train} (--train) has too few usable triples to cut a dev set from: that takes "
-                "10 distinct ones that are not empty, too long, lopsided or also in --test."
+                "has too few usable triples to cut a dev set from. That takes 10 distinct ones that are not "
+                "empty, too long, of very unequal lengths or also in --test."
             )
         if len(dev) < 2:
-            raise UserError(problem)
+            raise UserError(f"{ReadCorpus(self.job, 'dev' if self.job.dev else 'train').described} {problem}")
         # By position, so that correcting a word never moves a segment to the other half.
         parts = {"tune": dev[::2], "check": dev[1::2], **({"test": test} if test else {})}
         for part, triples in parts.items():
@@ -88,11 +88,11 @@ class FilterTriples(Stage):
         counts: dict[str, Any] = {"read": 0, "kept": 0, "has_source": self._has_source()}
         with (out / "dropped.jsonl").open("w", encoding="utf-8") as record:
             write_triples(out / "train.jsonl", self._kept(counts, dropped, record))
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
+        reasons = tally(dropped)
         if not counts["kept"]:
             raise UserError(
-                f"The filters leave nothing of {self.job.train} (--train): {reasons}. Check that its sides are "
-                "in step and that it differs from dev and test, or loosen the [filters] settings."
+                f"The filters leave {ReadCorpus(self.job, 'train').described} empty: they drop {reasons}. "
+                "Check that its sides are in step and that it differs from dev and test, or --set filter=off."
             )
         if dropped:
             where = self.directory / "dropped.jsonl"

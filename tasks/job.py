@@ -34,6 +34,7 @@ class Job(Settings):
     source_lang: str | None = None
     dev: str | None = None
     test: str | None = None
+    columns: str | None = None
     tokenized: bool = False
     stages: tuple[Literal["phrase", "neural"], ...] = ("phrase", "neural")
     recipe: Recipe = Recipe()
@@ -42,6 +43,7 @@ class Job(Settings):
     mt_version: str = ""
     monolingual: str | None = None
     synthetic: str | None = None
+    protected_terms: str | None = None
     seed: int = 1
     runtime: Runtime = Runtime()
 

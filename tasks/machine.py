@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import parent_process
 from pathlib import Path
 
-from tasks.locks import try_lock
+from apecore.locks import try_lock
 
 # What the scheduler has to give, by resource. A stage that asked for more would wait for ever.
 capacity: dict[str, int] = {}
@@ -32,7 +32,7 @@ def gpu_ids() -> list[str]:
 
 @contextmanager
 def own_gpu() -> Iterator[None]:
-    """Show a worker process one GPU that no other has claimed. Luigi counts GPUs, but does not assign them."""
+    """Show a worker process one GPU that no other has claimed. Luigi counts GPUs, but assigns none."""
     gpus = gpu_ids()
     with ExitStack() as claims:
         if len(gpus) > 1 and parent_process():

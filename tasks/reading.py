@@ -9,11 +9,14 @@ import luigi
 
 from apecore.corpus import Triple, write_triples
 from apecore.errors import UserError
-from apecore.progress import track
+from apecore.formats import read_corpus, resolve
+from apecore.progress import log, tally, track
 from tasks.stage import Stage
 
 
 class ReadCorpus(Stage):
+    """`triples.jsonl`, from the job's field named `split`."""
+
     name = "read"
     split: str = luigi.Parameter()  # type: ignore[assignment]
 
@@ -21,37 +24,47 @@ class ReadCorpus(Stage):
     def spec(self) -> str:
         return getattr(self.job, self.split)
 
-    def files(self) -> Sequence[Path]:
-        from apecore.formats import resolve
+    @property
+    def described(self) -> str:
+        files = self.files()
+        names = ", ".join(map(str, files[:3])) + (f" and {len(files) - 3} more" if len(files) > 3 else "")
+        return f"--{self.split} ({names})"
 
+    def files(self) -> Sequence[Path]:
         return resolve(self.spec)
 
     def settings(self) -> dict[str, Any]:
+        job = self.job
         return {
-            "suffixes": [path.suffixes[-2:] for path in self.files()],
-            "source_lang": self.job.source_lang,
-            "target_lang": self.job.target_lang,
-            "translates": self.job.mt_command is not None,
+            "suffixes": ["".join(path.suffixes[-2:]) for path in self.files()],
+            "source_lang": job.source_lang,
+            "target_lang": job.target_lang,
+            "columns": job.columns,
+            "need_mt": job.mt_command is None,
         }
 
     def build(self, out: Path) -> dict[str, Any]:
-        counts = Counter(triples=0, with_source=0, without_mt=0)
-        write_triples(out / "triples.jsonl", self._triples(counts))
+        counts = {"triples": 0, "without_mt": 0}
+        skipped: Counter[str] = Counter()
+        write_triples(out / "triples.jsonl", self._triples(counts, skipped))
         if not counts["triples"]:
-            raise UserError(f"{self.spec} (--{self.split}) is empty.")
-        if counts["without_mt"] and self.job.mt_command is None:
-            raise UserError(
-                f"{self.spec} (--{self.split}) has no machine translation for {counts['without_mt']:,} of its "
-                f"{counts['triples']:,} segments. Add the MT side, or make it with --mt-command."
-            )
-        return dict(counts)
+            why = f": it has no post-edits, only {tally(skipped)}" if skipped else ""
+            raise UserError(f"{self.described} is empty{why}.")
+        if skipped:
+            log.info("%s: skipped %s", self.label, tally(skipped))
+        return {**counts, "skipped": dict(skipped)}
 
-    def _triples(self, counts: Counter[str]) -> Iterator[Triple]:
-        from apecore.formats import read_corpus
-
-        triples = read_corpus(self.spec, self.job.source_lang, self.job.target_lang)
+    def _triples(self, counts: dict[str, int], skipped: Counter[str]) -> Iterator[Triple]:
+        job = self.job
+        triples = read_corpus(
+            self.spec,
+            job.source_lang,
+            job.target_lang,
+            columns=job.columns,
+            need_mt=job.mt_command is None,
+            skipped=skipped,
+        )
         for triple in track(triples, f"Reading {self.split}", unit="triples"):
             counts["triples"] += 1
-            counts["with_source"] += bool(triple.src)
             counts["without_mt"] += triple.mt is None
             yield triple

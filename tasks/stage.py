@@ -1,5 +1,6 @@
 """The base of all stages: a Luigi task whose output is a directory named by a hash of what it reads."""
 
+import errno
 import os
 import shutil
 import time
@@ -16,12 +17,13 @@ import msgspec
 
 from apecore.errors import UserError
 from apecore.files import file_digest, folder_digests, remove_temporaries, value_digest, write_json
+from apecore.locks import locked
 from apecore.progress import log
 from tasks import machine
 from tasks.job import Job, JobParameter
-from tasks.locks import locked
 from tasks.manifest import MANIFEST, Inputs, Manifest
 
+FULL_DISK_BYTES = 1 << 16
 MAX_REASONS = 3
 MAX_MANIFESTS_SEARCHED = 200
 
@@ -140,10 +142,17 @@ class Stage(luigi.Task):
             (partial / MANIFEST).unlink(missing_ok=True)
             try:
                 write_json(partial / MANIFEST, self._build(partial))
-            except BaseException:
-                if not self.resumable and not any(partial.rglob("*.log")):
-                    shutil.rmtree(partial, ignore_errors=True)
+            except Exception as error:
+                # Libraries report a full disk in many ways, and seldom name the file.
+                if shutil.disk_usage(partial).free < FULL_DISK_BYTES or _is_out_of_space(error):
+                    raise UserError(
+                        f"Cannot write {partial}: no space left on its disk. Free some, and run the same "
+                        "command again: finished stages are kept."
+                    ) from error
                 raise
+            finally:
+                if not (self.resumable or (partial / MANIFEST).exists() or any(partial.rglob("*.log"))):
+                    shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(self.directory, ignore_errors=True)
         partial.rename(self.directory)
 
@@ -174,6 +183,10 @@ class Stage(luigi.Task):
         changes = self.inputs.changes_since(max(earlier, key=lambda each: each.finished).inputs)
         rest = [f"and {len(changes) - MAX_REASONS} more"] if len(changes) > MAX_REASONS else []
         return "running again: " + ", ".join(changes[:MAX_REASONS] + rest)
+
+
+def _is_out_of_space(error: Exception) -> bool:
+    return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
 
 
 def _is_finished(directory: Path) -> bool:

@@ -1,4 +1,4 @@
-"""The locks that let runs share a work directory. The system frees them when a process dies."""
+"""The locks that let processes share a folder. The system frees them when a process dies."""
 
 import fcntl
 import os
@@ -29,8 +29,15 @@ def locked(path: Path, what: str) -> Iterator[None]:
                 try:
                     yield
                 finally:
-                    path.unlink(missing_ok=True)
+                    if _is_at(file, path):
+                        path.unlink()
                 return
+
+
+def is_held(path: Path) -> bool:
+    with suppress(OSError), path.open() as file:
+        return not try_lock(file, fcntl.LOCK_SH)
+    return False
 
 
 def remove_if_free(path: Path) -> None:

@@ -1,0 +1,141 @@
+"""Applying a model to a file, for `postedit apply` and the task `PostEdit` alike."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import msgspec
+
+from apecore.errors import UserError
+from apecore.files import check_output
+from apecore.formats import is_plain, post_edit_file
+from apecore.formats.streams import open_output
+from apecore.lines import read_lines, write_lines
+from apecore.progress import Progress, tally
+from apecore.settings import Runtime
+from pipeline.post_editor import PostEditor
+from tasks.loading import read_terms
+
+if TYPE_CHECKING:
+    from apecore.editor import Result
+
+LINES_PER_TRANSLATION = 20_000
+
+
+class Request(msgspec.Struct, frozen=True):
+    """All but where the results go."""
+
+    model: str
+    mt: str | None = None
+    src: str | None = None
+    mode: str = "best"
+    min_confidence: float = 0.0
+    protected_terms: str | None = None
+    columns: str | None = None
+    mt_command: str | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(name) for name in (self.mt, self.src, self.protected_terms) if name]
+
+    def check(self, output: Path | None, edits: Path | None) -> None:
+        if self.mt and self.mt_command:
+            raise UserError("--mt-command makes the MT from --src, so leave out --mt.")
+        if not self.mt and not (self.src and self.mt_command):
+            raise UserError("Give the MT with --mt, or make it with --src and --mt-command.")
+        if self.mt_command and not is_plain(Path(self.src or "")):
+            raise UserError(f"--mt-command translates plain lines, which {self.src} is not.")
+        if self.mt == self.src == "-":
+            raise UserError("Only one of --mt and --src can be standard input.")
+        if output and edits and output.resolve() == edits.resolve():
+            raise UserError(f"--output and --edits are both {output}. Choose two names.")
+        model = Path(self.model)
+        for path in filter(None, (output, edits)):
+            check_output(path, [*self.files, *model.glob("*.json"), *model.glob("weights-*/**/*")])
+
+
+def apply_model(
+    request: Request, runtime: Runtime, output: Path | None, edits: Path | None
+) -> dict[str, Any]:
+    """Write the post-edited file, or standard output, and return counts."""
+    editor = PostEditor.load(
+        request.model,
+        mode=request.mode,
+        min_confidence=request.min_confidence,
+        protected_terms=read_terms(request.protected_terms),
+        **msgspec.structs.asdict(runtime),
+    )
+    too_long = 0
+
+    def edit(mt: list[str], src: list[str] | None) -> list["Result"]:
+        nonlocal too_long
+        if src is None and editor.needs_source:
+            advice = "Give it with --src." if is_plain(mt_path) else "Name its column with --columns."
+            raise UserError(f"{request.model} needs the source of {mt_path}. {advice}")
+        results = editor.edit(mt, src)
+        too_long += sum([result.too_long for result in results])
+        progress.advance(len(results))
+        return results
+
+    with ExitStack() as stack:
+        mt_path, src_path = stack.enter_context(_sides(request))
+        record = stack.enter_context(open_output(edits, streamed=False)) if edits else None
+        progress = stack.enter_context(Progress("Post-editing", unit="segments"))
+        done = post_edit_file(
+            mt_path,
+            output,
+            edit,
+            src=src_path,
+            on_change=(lambda segment, _src, _mt, result: _record(record, segment, result))
+            if record
+            else None,
+            source_lang=editor.source_lang,
+            target_lang=editor.target_lang,
+            columns=request.columns,
+        )
+    left_alone = done.left_alone + Counter({"too long for the model": too_long})
+    return {
+        "segments": done.segments,
+        "changed": done.changed,
+        "left_alone": dict(left_alone),
+        "why_unchanged": editor.why_unchanged,
+    }
+
+
+def describe(counts: dict[str, Any]) -> str:
+    text = f"Changed {counts['changed']:,} of {counts['segments']:,} segments."
+    if counts["left_alone"]:
+        text += f" Left alone: {tally(Counter(counts['left_alone']))}."
+    if counts["why_unchanged"]:
+        text += f" This model returns the MT unchanged. {counts['why_unchanged']}"
+    return text
+
+
+def _record(file: IO[bytes], segment: str | int, result: "Result") -> None:
+    for edit in result.edits:
+        fields = {"segment": segment, **edit._asdict(), "confidence": round(edit.confidence, 4)}
+        file.write(msgspec.json.encode(fields) + b"\n")
+
+
+@contextmanager
+def _sides(request: Request) -> Iterator[tuple[Path, Path | None]]:
+    """The files of the MT and its source."""
+    if request.mt:
+        yield Path(request.mt), Path(request.src) if request.src else None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        mt, src = Path(folder, "mt"), Path(folder, "src")
+        write_lines(src, read_lines(Path(request.src or "")))  # It may be a pipe, and is read twice.
+        write_lines(mt, _translated(request.mt_command or "", read_lines(src)))
+        yield mt, src
+
+
+def _translated(command: str, lines: Iterator[str]) -> Iterator[str]:
+    from apecore.mt_command import translate
+
+    while batch := list(islice(lines, LINES_PER_TRANSLATION)):
+        yield from translate(command, batch)

@@ -1,0 +1,37 @@
+"""Post-edit a file of MT with a trained model."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", help="the model directory")
+    add("--mt", metavar="FILE", help="plain lines (- for standard input), or a table, TMX, XLIFF or PO file")
+    add("--src", metavar="FILE", help="the source of plain MT, line for line")
+    add("--output", metavar="FILE", type=Path, help="where to write the result (default: standard output)")
+    add("--edits", metavar="FILE", type=Path, help="also write each edit, as JSON Lines")
+    add("--mode", default="best", help="best (default) or fast")
+    add("--min-confidence", metavar="P", type=float, default=0.0, help="make only edits this sure (0 to 1)")
+    add("--protected-terms", metavar="FILE", help="terms, one a line, that no edit may touch")
+    add("--columns", help="the columns of a table, such as src=English,mt=3")
+    add("--mt-command", metavar="COMMAND", help="make the MT from --src with this line-by-line engine")
+    add("--mt-version", help="accepted as in PostEdit; this command caches nothing")
+    add("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    add("--threads", metavar="N", type=int, help="default: all cores")
+    add("--moses-root", metavar="FOLDER", help="your Moses, for a model that decodes with it")
+
+
+def run(args: Namespace) -> None:
+    from apecore.progress import log, show_log
+    from pipeline.applying import Request, apply_model, describe
+    from pipeline.runtime import make_runtime
+
+    show_log()
+    request = Request(**{name: getattr(args, name) for name in Request.__struct_fields__})
+    output = None if args.output == Path("-") else args.output
+    request.check(output, args.edits)
+    for path in filter(None, (output, args.edits)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    runtime = make_runtime(args.device, args.threads, args.moses_root)
+    log.info("%s", describe(apply_model(request, runtime, output, args.edits)))

@@ -1,0 +1,88 @@
+"""How a Luigi run ends badly: it takes on no more work, and the cause is the last thing on the screen."""
+
+import atexit
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from types import TracebackType
+
+import luigi
+from luigi.task_register import TaskClassNotFoundException
+
+from apecore.errors import explain
+from apecore.progress import log
+from pipeline.stopping import Stopped, stop_on_signals
+
+
+def install() -> None:
+    causes = _Causes()
+    luigi.Task.event_handler(luigi.Event.FAILURE)(causes.task_failed)
+    luigi.Task.event_handler(luigi.Event.PROCESS_FAILURE)(causes.process_died)
+    logging.getLogger("luigi-interface").addFilter(causes.keep_from_log)
+    atexit.register(causes.show)
+    sys.excepthook = _uncaught
+    stop_on_signals()
+
+
+class _Causes:
+    """Worker processes send their causes up a pipe, which works on a full disk."""
+
+    def __init__(self) -> None:
+        self._main_process = os.getpid()
+        self._reader, self._writer = os.pipe()
+        os.set_blocking(self._reader, False)
+        os.set_blocking(self._writer, False)
+
+    def task_failed(self, task: luigi.Task, error: BaseException) -> None:
+        self._record(_describe(error))
+        if multiprocessing.parent_process():
+            log.error("%s: failed; waiting for the stages that are running", _label(task))
+
+    def process_died(self, task: luigi.Task, message: str) -> None:
+        code = message.rsplit(maxsplit=1)[-1]
+        hint = " It may have run out of memory." if code == str(-signal.SIGKILL) else ""
+        self._record(f"Error: the process of {_label(task)} died with exit code {code}.{hint}")
+
+    def keep_from_log(self, record: logging.LogRecord) -> bool:
+        """Luigi logs a traceback for every error, and then goes on."""
+        if not record.exc_info or not record.exc_info[1]:
+            return True
+        if record.msg == "Uncaught exception in luigi":
+            self._record(_describe(record.exc_info[1]))
+        if record.levelno < logging.ERROR:
+            record.exc_info = None
+        return record.funcName not in ("run_with_retcodes", "_handle_run_exception")
+
+    def show(self) -> None:
+        with suppress(BlockingIOError):
+            causes = os.read(self._reader, 1 << 16).decode(errors="replace").strip("\0").split("\0")
+            print(*dict.fromkeys(causes), sep="\n", file=sys.stderr)
+
+    def _record(self, cause: str) -> None:
+        with suppress(BlockingIOError):
+            os.write(self._writer, cause.encode(errors="replace") + b"\0")
+        if callable(signal.getsignal(signal.SIGUSR1)):
+            os.kill(self._main_process, signal.SIGUSR1)  # Luigi's signal to finish what is running, and stop.
+
+
+def _label(task: luigi.Task) -> str:
+    return getattr(task, "label", task.task_family)
+
+
+def _describe(error: BaseException) -> str:
+    message = explain(error)
+    return f"Error: {message}" if message else "".join(traceback.format_exception(error)).rstrip()
+
+
+def _uncaught(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    if isinstance(error, Stopped):
+        for worker in multiprocessing.active_children():
+            worker.join()  # It may be saving a checkpoint.
+        print(f"{error} Run the same command again to go on from here.", file=sys.stderr, flush=True)
+        os._exit(error.exit_code)
+    is_misspelt = isinstance(error, TaskClassNotFoundException)
+    print(f"Error: {error}" if is_misspelt else _describe(error), file=sys.stderr)

@@ -1,0 +1,164 @@
+"""The model directory: self-contained, checked when it is opened, and replaced whole or not at all.
+
+The weights lie in a folder named by their content, and `model.json`, written last, names that folder. So an
+earlier model works until the moment that it is replaced, and the directory itself can be a mounted volume.
+"""
+
+import os
+import shutil
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from apecore.errors import UserError
+from apecore.files import (
+    TEMPORARY,
+    atomic_path,
+    file_digest,
+    json_bytes,
+    read_json,
+    same_content,
+    value_digest,
+)
+from apecore.locks import locked
+from tasks.loading import TextSettings
+
+FORMAT = "chained-ape model"
+FORMAT_VERSION = 1
+MODEL = "model.json"
+WEIGHTS = "weights-" + "[0-9a-f]" * 16
+
+
+class SavedLink(msgspec.Struct):
+    stage: str
+    mode: str
+
+    @property
+    def calibration(self) -> str:
+        return f"calibration-{self.stage}-{self.mode}.json"
+
+
+class Mode(msgspec.Struct):
+    links: list[SavedLink]  # With none, the MT comes back unchanged.
+    reason: str  # What the gate found.
+
+
+class Model(msgspec.Struct, kw_only=True):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    text: TextSettings
+    modes: dict[str, Mode]
+    trained_with: dict[str, Any]  # For the record; nothing reads it.
+    checksums: dict[str, str]  # Of each file in the folder of weights.
+
+    @property
+    def weights(self) -> str:
+        return f"weights-{value_digest(self.checksums)[:16]}"
+
+
+class Contents(NamedTuple):
+    """A model, and the cached file behind each of its own."""
+
+    model: Model
+    weights: dict[str, Path]
+    reports: dict[str, Path]
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {f"{self.model.weights}/{name}": path for name, path in self.weights.items()} | self.reports
+
+
+def open_model(directory: Path) -> Model:
+    path = directory / MODEL
+    if not path.is_file():
+        raise UserError(f"{directory} is not a model: there is no {path}.")
+    header = read_json(path, dict[str, Any])
+    if header.get("format") != FORMAT:
+        raise UserError(f"{path} is damaged, or does not describe a chained-ape model.")
+    if header.get("format_version") != FORMAT_VERSION:
+        raise UserError(
+            f"{path} has format version {header.get('format_version')}, but this release reads version "
+            f"{FORMAT_VERSION}. Install the release that wrote it, or train again."
+        )
+    model = read_json(path, Model)
+    for name, checksum in model.checksums.items():
+        file = directory / model.weights / name
+        if not file.is_file() or file_digest(file) != checksum:
+            fault = "has changed" if file.is_file() else "is missing"
+            raise UserError(f"The model is damaged: {file} {fault}. Copy it again, or train again.")
+    return model
+
+
+def holds_model(directory: Path) -> bool:
+    """Even a damaged one."""
+    with suppress(OSError, UserError):
+        return read_json(directory / MODEL, dict[str, Any]).get("format") == FORMAT
+    return any(directory.glob(WEIGHTS))
+
+
+def check_replaceable(directory: Path) -> None:
+    names = [path.name for path in directory.iterdir()] if directory.is_dir() else []
+    others = [name for name in names if not name.startswith((TEMPORARY, "lost+found"))]
+    if others and not holds_model(directory):
+        raise UserError(
+            f"The output {directory} holds files that are not a model, such as {min(others)}. "
+            "Name a new or empty folder."
+        )
+
+
+def is_published(contents: Contents, directory: Path) -> bool:
+    return (
+        (directory / MODEL).is_file()
+        and (directory / MODEL).read_bytes() == json_bytes(contents.model)
+        and all(same_content(path, directory / name) for name, path in contents.files.items())
+        and len(list(directory.glob(WEIGHTS))) == 1
+        and not any(directory.glob(f"{TEMPORARY}*"))
+    )
+
+
+def publish(contents: Contents, directory: Path) -> None:
+    try:
+        if not directory.exists():
+            _create(contents, directory.resolve())
+        if not is_published(contents, directory):
+            with locked(directory / f"{TEMPORARY}lock", str(directory)):
+                _write(contents, directory)
+    except OSError as error:
+        raise UserError(f"Cannot write the model to {directory}: {error.strerror}.") from error
+
+
+def _create(contents: Contents, directory: Path) -> None:
+    directory.parent.mkdir(parents=True, exist_ok=True)
+    partial = directory.with_name(TEMPORARY + directory.name)
+    with locked(Path(f"{partial}.lock"), str(directory)):
+        try:
+            if not directory.exists():
+                _write(contents, partial)
+                partial.rename(directory)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _write(contents: Contents, directory: Path) -> None:
+    model = contents.model
+    earlier, weights = set(directory.glob(WEIGHTS)), directory / model.weights
+    weights.mkdir(parents=True, exist_ok=True)
+    try:
+        # Every file is written before any takes its name; the first to be opened is the last to be renamed.
+        with ExitStack() as files:
+            written = [files.enter_context(atomic_path(directory / MODEL))]
+            written[0].write_bytes(json_bytes(model))
+            for name, path in contents.files.items():
+                (directory / name).parent.mkdir(parents=True, exist_ok=True)
+                written.append(shutil.copyfile(path, files.enter_context(atomic_path(directory / name))))
+            for path in written:
+                with path.open("rb") as file:
+                    os.fsync(file.fileno())
+    except OSError:
+        if weights not in earlier:
+            shutil.rmtree(weights, ignore_errors=True)
+        raise
+    for folder in earlier - {weights}:
+        shutil.rmtree(folder)
