@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import luigi
 
@@ -17,8 +17,13 @@ from apecore.languages import base_language
 from apecore.lines import read_lines, write_lines
 from apecore.progress import track
 from apecore.synthetic import shards
+from apecore.synthetic.summary import Funnel
 from tasks.data import FilterTriples, HeldOut
+from tasks.job import Job
 from tasks.stage import Stage
+
+if TYPE_CHECKING:
+    import numpy as np
 
 PART_LINES = 50_000
 
@@ -108,7 +113,7 @@ class Deduplicate(Stage):
         from apecore.synthetic.duplicates import mark_fresh
 
         cleaned = [stage.directory for stage in self.requires_later()]
-        return mark_fresh(cleaned, held_out_keys(self), out)
+        return mark_fresh(cleaned, held_out_keys(self.job), out)
 
 
 class LearnDomain(Stage):
@@ -149,12 +154,17 @@ class Select(Stage):
     def parts(self) -> list[Path]:
         return [self.directory / f"{part}.txt" for part in range(len(self.manifest.outputs))]
 
-    def dropped_before_ranking(self) -> tuple[int, dict[str, int]]:
-        """The number of lines read, and the drops by reason."""
+    def funnel(self) -> Funnel:
+        counts = self.manifest.counts
+        funnel = self._funnel_to_language(counts["in another language"])
+        (_, read), *drops = funnel
+        return [*funnel, ("ranked too low", read - sum(count for _, count in drops) - counts["selected"])]
+
+    def _funnel_to_language(self, other_language: int) -> Funnel:
         counts: Counter[str] = Counter()
         for stage in (*self.requires_later(), Deduplicate(self.job)):
             counts.update(stage.manifest.counts)
-        return counts.pop("read", 0), dict(counts)
+        return [*counts.items(), ("in another language", other_language)]
 
     def build(self, out: Path) -> dict[str, Any]:
         from apecore.synthetic.duplicates import fresh_lines
@@ -167,22 +177,27 @@ class Select(Stage):
 
         lines, other_language = select_lines(crawl, LearnDomain(self.job).directory, **self.settings())
         if not lines:
-            read, dropped = self.dropped_before_ranking()
-            dropped["in another language"] = other_language
-            reasons = "".join(f", {count:,} {reason}" for reason, count in dropped.items() if count)
+            funnel = self._funnel_to_language(other_language)
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in funnel if count) or "it is empty"
             raise UserError(
-                f"{self.job.monolingual} (--monolingual) has no usable line: {read:,} read{reasons}. "
+                f"{self.job.monolingual} (--monolingual) has no usable line: {counts}. "
                 f"It must be UTF-8 text with whole sentences in the target language, {self.job.target_lang}."
             )
-        for part, start in enumerate(range(0, len(lines), PART_LINES)):
-            write_lines(out / f"{part}.txt", lines[start : start + PART_LINES])
+        write_parts(out, "txt", lines)
         return {"selected": len(lines), "in another language": other_language}
 
 
-def held_out_keys(stage: Stage) -> Any:
-    """The keys of all target-language text of dev and test, for a stage that requires `HeldOut`."""
+def write_parts(out: Path, suffix: str, lines: list[str]) -> None:
+    """Each part is a task for the next stage."""
+    for part, start in enumerate(range(0, len(lines), PART_LINES)):
+        write_lines(out / f"{part}.{suffix}", lines[start : start + PART_LINES])
+
+
+def held_out_keys(job: Job) -> "np.ndarray":
+    """The keys of every side of dev and test, for a stage that requires `HeldOut`."""
     from apecore.synthetic.duplicates import sentence_keys
 
-    triples = chain.from_iterable(map(HeldOut(stage.job).triples, ("tune", "check", "test")))
-    segments = [text for triple in triples for text in (triple.mt, triple.pe) if text]
-    return sentence_keys(segments, base_language(stage.job.target_lang))
+    triples = chain.from_iterable(map(HeldOut(job).triples, ("tune", "check", "test")))
+    return sentence_keys(
+        [text for triple in triples for text in triple if text], base_language(job.target_lang)
+    )

@@ -19,7 +19,7 @@ class Best(NamedTuple):
 def best_lines(
     batches: Iterable[list[str]], score: Scorer, accept: Callable[[str], bool], count: int
 ) -> Best:
-    """The `count` best lines that `accept` takes. It is slow, so only lines that would get in are shown to it."""
+    """The `count` best lines that `accept` takes. It is slow, so it sees only lines that would get in."""
     lines: list[str] = []
     scores = [np.empty(0)]
     accepted = refused = 0  # The accepted lines come first in `lines`.

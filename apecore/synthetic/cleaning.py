@@ -28,7 +28,9 @@ def clean_shard(path: Path, address: str, language: str, out: Path) -> dict[str,
             kept = verdicts == KEPT
             lines.write("\n".join([*compress(block.split("\n"), kept.tolist()), ""]).encode())
             keys.write(block_keys[kept].data)
-    return {"read": int(counts.sum())} | {reason: int(counts[verdict]) for verdict, reason in REASONS.items()}
+    return {"lines read": int(counts.sum())} | {
+        reason: int(counts[verdict]) for verdict, reason in REASONS.items()
+    }
 
 
 def read_cleaned(folder: Path) -> Iterator[list[str]]:

@@ -1,8 +1,13 @@
 """TER matching: keeping the candidate triples whose errors are most like those of the real ones."""
 
+from itertools import pairwise
+
 import numpy as np
 from numba import njit
 
+from apecore.ter import ter_score
+
+_BANDS = (0, 10, 20, 30, 40, 60)
 _WIDTH = 8  # Columns of a point, padded so that a distance is one vector operation.
 
 
@@ -20,11 +25,31 @@ def match(real: np.ndarray, candidates: np.ndarray, size: int, subset: int, seed
     return picks
 
 
+def error_profile(statistics: np.ndarray) -> dict[str, float]:
+    """Corpus TER, the mean of each statistic, and the distribution of segment TER."""
+    kinds = ("insertions", "deletions", "substitutions", "shifts", "words")
+    shares = 100 * np.bincount(
+        np.digitize(ter_score(statistics), _BANDS, right=True), minlength=len(_BANDS) + 1
+    )
+    bands = ["0", *(f"{low} to {high}" for low, high in pairwise(_BANDS)), f"over {_BANDS[-1]}"]
+    return {
+        "corpus TER": float(ter_score(statistics.sum(axis=0))),
+        **{
+            f"{kind} a segment": float(mean)
+            for kind, mean in zip(kinds, statistics.mean(axis=0), strict=True)
+        },
+        **{
+            f"% of segments with TER {band}": float(share) / len(statistics)
+            for band, share in zip(bands, shares, strict=True)
+        },
+    }
+
+
 def _points(statistics: np.ndarray) -> np.ndarray:
     """Insertions, deletions, substitutions, shifts, length, and TER."""
     points = np.zeros((len(statistics), _WIDTH), np.float32)
     points[:, :5] = statistics
-    points[:, 5] = 100 * statistics[:, :4].sum(axis=1) / np.maximum(statistics[:, 4], 1)
+    points[:, 5] = ter_score(statistics)
     return points
 
 

@@ -3,10 +3,12 @@
 import re
 from functools import cache
 
-_CLOSERS = "[\"'“”’«»)\\]」』）]*"
-# A stop, then either a space, or nothing in scripts that are written without spaces.
 _BOUNDARY = re.compile(
-    f"[.!?؟۔।॥։።။។。！？](?:(?<=[。！？])[！？」』）”]*+ *+(?=[^\n])|(?P<closers>{_CLOSERS})[ \t]++(?=[\"'„“‘«»¿¡(]?(?P<next>\\w)))"
+    r"""[.!?؟۔।॥։።။។。！？]
+    (?: (?<=[。！？]) [！？」』）”]*+ [ ]*+ (?=[^\n])  # Chinese and Japanese need no space.
+    | (?P<closers>["'“”’«»)\]]*) [ \t]++ (?=["'„“‘«»¿¡(]? (?P<next>\w))
+    )""",
+    re.VERBOSE,
 )
 _LONGEST_ABBREVIATION = 20
 
