@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-
-import msgspec
+from dataclasses import dataclass
 
 from apecore.corpus import Words
 
@@ -17,7 +16,8 @@ def is_word(token: str) -> bool:
     return any(map(str.isalnum, token))
 
 
-class ContentWords(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class ContentWords:
     function_words: frozenset[str]
 
     @classmethod

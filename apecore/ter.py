@@ -7,11 +7,20 @@ into the reference, and the length of the reference.
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count
+from typing import TypeVar
 
 import numpy as np
 
 from apecore.corpus import Words
 from apecore.ter_kernel import LENGTH, Scratch, score_pairs
+
+Segment = TypeVar("Segment")
+
+
+def both_sides(hyps: Sequence[Segment], refs: Sequence[Segment]) -> list[Segment]:
+    if len(hyps) != len(refs):
+        raise ValueError(f"{len(hyps)} hypotheses for {len(refs)} references")
+    return [*hyps, *refs]
 
 
 def encode(segments: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
@@ -39,12 +48,18 @@ def ter_of_pairs(
 
 
 def ter_statistics(hyps: Sequence[Words], refs: Sequence[Words]) -> np.ndarray:
-    return ter_of_pairs(*encode([*hyps, *refs]), np.arange(len(hyps)), len(hyps) + np.arange(len(refs)))
+    return ter_of_pairs(*encode(both_sides(hyps, refs)), *np.arange(2 * len(hyps)).reshape(2, -1))
 
 
 def edit_counts(statistics: np.ndarray) -> np.ndarray:
     """The edits of all kinds in each row."""
     return statistics[..., :LENGTH].sum(axis=-1)
+
+
+def improved_and_deteriorated(before: np.ndarray, after: np.ndarray) -> tuple[int, int]:
+    """How many segments have a lower TER, and how many a higher one, from two sets of TER statistics."""
+    gains = edit_counts(before) - edit_counts(after)
+    return int((gains > 0).sum()), int((gains < 0).sum())
 
 
 def ter_score(totals: np.ndarray) -> np.ndarray:

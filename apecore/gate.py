@@ -1,0 +1,47 @@
+"""Do no harm: a system ships only if it beats the untouched MT on data that nothing was tuned on."""
+
+from collections.abc import Mapping, Sequence
+
+from apecore.metrics import Scorer
+from apecore.scores import Verdict
+from apecore.significance import bootstrap
+from apecore.ter import improved_and_deteriorated
+
+SIGNIFICANCE = 0.1
+# The bootstrap knows only the segments that it is given, so two or three lucky ones would convince it.
+FEWEST_IMPROVED = 5
+
+
+def judge(
+    mt: Sequence[str], output: Sequence[str], pe: Sequence[str], scorer: Scorer, enabled: bool = True
+) -> Verdict:
+    metric = scorer.metrics["ter"]
+    before, after = metric.statistics(mt, pe), metric.statistics(output, pe)
+    mt_ter, ter = (float(metric.score(rows.sum(axis=0))) for rows in (before, after))
+    p_value = bootstrap(metric, after).p_better_than(bootstrap(metric, before))
+    improved, _ = improved_and_deteriorated(before, after)
+
+    moved = f"TER went from {mt_ter:.2f} to {ter:.2f}"
+    passed = False
+    if mt_ter == 0:
+        finding = "the MT already equals its post-edits, so there is nothing to fix"
+    elif list(output) == list(mt):
+        finding = "no edit was likely enough to help"
+    elif ter >= mt_ter:
+        finding = f"{moved}, which is no gain"
+    elif improved < FEWEST_IMPROVED:
+        finding = f"{moved}, but only {improved} of them improved, which is too few to trust"
+    elif p_value >= SIGNIFICANCE:
+        finding = f"{moved}, which could be chance (p = {p_value:.3f})"
+    else:
+        passed, finding = True, f"{moved}, which is unlikely to be chance (p = {p_value:.3f})"
+    if not passed and not enabled:
+        passed, finding = True, f"{finding}; it passes only because the gate is off"
+    reason = f"On the {len(pe):,} held-out dev segments, {finding}."
+    return Verdict(passed, reason, len(pe), round(mt_ter, 2), round(ter, 2), p_value)
+
+
+def choose(verdicts: Mapping[str, Verdict]) -> str | None:
+    """The passing system with the lowest TER, the first of equals. None means returning the MT."""
+    passing = [name for name, verdict in verdicts.items() if verdict.passed]
+    return min(passing, key=lambda name: verdicts[name].ter, default=None)

@@ -1,0 +1,37 @@
+"""report.html: one self-contained page, without scripts, from which to decide whether to trust a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jinja2
+
+from apecore.scores import METRIC_LABELS, MT, SHIPPED, Scores
+from pipeline.report.charts import Axis, line_chart
+
+
+def render_report(
+    scores: Scores,
+    title: str,
+    funnel: Mapping[str, Any] | None = None,
+    curves: Sequence[Mapping[str, Any]] = (),
+    attention: Sequence[Mapping[str, Any]] = (),
+) -> str:
+    """`funnel` is `{"read": count, "dropped": {reason: count}}`. The others come from the neural stage."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number="{:,}".format, score="{:.2f}".format, signed="{:+.2f}".format)
+    environment.globals.update(metrics=METRIC_LABELS, MT=MT, SHIPPED=SHIPPED, Axis=Axis)
+    charts = [line_chart(curves, "loss", "Training loss"), line_chart(curves, "ter", "TER on the tuning set")]
+    return environment.get_template("page.html").render(
+        title=title,
+        scores=scores,
+        evaluation=scores.test or scores.dev,
+        funnel=funnel,
+        charts=[chart for chart in charts if chart],
+        attention=attention,
+    )

@@ -1,0 +1,47 @@
+import pytest
+
+from apecore.gate import choose, judge
+from apecore.metrics import Scorer
+
+PE, MT, WORSE = "a b c d", "a b c x", "a b x x"
+
+
+def verdict(better, worse, size=100, **options):
+    output = [PE] * better + [WORSE] * worse + [MT] * (size - better - worse)
+    return judge([MT] * size, output, [PE] * size, Scorer(), **options)
+
+
+def test_a_clear_gain_passes():
+    result = verdict(better=30, worse=10)
+    assert result.passed
+    assert result.reason.startswith("On the 100 held-out dev segments, TER went from 25.00 to 20.00")
+    assert result.errors_removed == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize(
+    ("better", "worse", "size", "why"),
+    [
+        (0, 0, 100, "no edit was likely enough to help"),
+        (10, 10, 100, "no gain"),
+        (10, 30, 100, "no gain"),
+        (22, 20, 100, "could be chance"),
+        (3, 0, 5, "too few to trust"),
+    ],
+)
+def test_anything_less_is_withheld_unless_the_gate_is_off(better, worse, size, why):
+    result, ungated = verdict(better, worse, size), verdict(better, worse, size, enabled=False)
+    assert not result.passed and why in result.reason
+    assert ungated.passed and why in ungated.reason and "gate is off" in ungated.reason
+
+
+def test_perfect_mt_has_nothing_to_fix():
+    result = judge([PE] * 50, [MT] * 50, [PE] * 50, Scorer())
+    assert not result.passed and "nothing to fix" in result.reason
+    assert result.errors_removed == 0
+
+
+def test_the_best_passing_system_is_chosen():
+    small, large, lucky = verdict(10, 0), verdict(30, 0), verdict(3, 0, size=4)
+    assert choose({"phrase": small, "neural": large, "other": lucky}) == "neural"
+    assert choose({"phrase": large, "neural": large}) == "phrase"
+    assert choose({"phrase": lucky}) is None
