@@ -79,14 +79,14 @@ class GeneratedWords(Stage):
         }
         return f"{funnel_table(self.funnel(), 'triples kept')}\n\n{profile_table(profiles)}"
 
-    def warn_if_short(self) -> None:
+    def shortfall(self) -> str | None:
         triples, size = self.manifest.counts["triples"], self.job.recipe.synthetic.size
-        if triples < size:
-            log.warning(
-                f"Only {triples:,} synthetic triples could be made, fewer than the {size:,} asked for. That "
-                "leaves TER matching no choice: for errors like the real ones, give or select more "
-                "monolingual text, or ask for fewer."
-            )
+        if triples == size:
+            return None
+        return (
+            f"Only {triples:,} synthetic triples could be made, fewer than the {size:,} asked for. That left "
+            "TER matching no choice: give or select more monolingual text, or ask for fewer triples."
+        )
 
 
 class ReadyMadeWords(Stage):
@@ -147,8 +147,8 @@ class SyntheticWords(Stage):
         for side in _sides(self.job):
             paths = (stage.directory / f"synthetic.{side}" for stage in self.requires())
             write_lines(out / f"synthetic.{side}", chain.from_iterable(map(read_lines, paths)))
-        if self.job.monolingual:
-            GeneratedWords(self.job).warn_if_short()
+        if self.job.monolingual and (shortfall := GeneratedWords(self.job).shortfall()):
+            log.warning(shortfall)
         return {"triples": sum(stage.manifest.counts["triples"] for stage in self.requires())}
 
 
