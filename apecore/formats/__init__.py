@@ -2,7 +2,8 @@
 
 from apecore.formats.editing import post_edit_file
 from apecore.formats.kinds import is_plain
-from apecore.formats.reading import read_corpus, read_scored
+from apecore.formats.pairing import read_scored
+from apecore.formats.reading import read_corpus
 from apecore.formats.specs import absolute, resolve
 
 __all__ = ["absolute", "is_plain", "post_edit_file", "read_corpus", "read_scored", "resolve"]

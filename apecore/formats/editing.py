@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from apecore.errors import UserError
-from apecore.formats.kinds import is_plain, read_pieces
+from apecore.formats.kinds import is_plain, read_pieces, suffix
 from apecore.formats.plain import aligned_batches, check_lines
 from apecore.formats.segment import UNTRANSLATED, Piece, Request, Segment, Unwritable
 from apecore.formats.streams import open_output
@@ -26,7 +26,7 @@ Result = TypeVar("Result", bound=HasText)
 
 @dataclass
 class Tally:
-    """`segments` is all of them; `left_alone` counts those that were not offered, or not written, by reason."""
+    """`left_alone` counts, by reason, the segments that were not offered or whose edit was refused."""
 
     segments: int = 0
     changed: int = 0
@@ -45,7 +45,7 @@ def post_edit_file(
     columns: str | None = None,
     batch_size: int = 2000,
 ) -> Tally:
-    """Copy `mt` to `output`, or standard output, with each target replaced by what `edit(mt, src)` makes of it.
+    """Copy `mt` to `output`, or standard output, with its targets changed by `edit(mt, src)`.
 
     `on_change(id, src, mt, result)` hears of each change that is written. A plain line's id is its number.
     """
@@ -53,16 +53,23 @@ def post_edit_file(
         if output and path and output.is_file() and path.exists() and output.samefile(path):
             raise UserError(f"The output {output} is also an input. Choose another name.")
     run = _Run(edit, on_change or (lambda *_: None), batch_size)
-    if is_plain(mt):
-        if src and not is_plain(src):
-            raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
-        check_lines(mt, src, batch_size)
-        blocks = run.edit_lines(mt, src)
-    elif src and src != mt:
+    plain = is_plain(mt)
+    if plain and src and not is_plain(src):
+        raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
+    if not plain and src and src != mt:
         raise UserError(f"The source of {mt} is read from that file. Leave out --src.")
-    else:
-        blocks = run.edit_pieces(read_pieces(mt, Request(source_lang, target_lang, columns, "mt", True)))
-    with open_output(output, streamed=is_plain(mt)) as file:
+    request = Request(source_lang, target_lang, columns, side="mt", editing=True)
+    with open_output(output, streamed=plain) as file:
+        if plain:
+            check_lines(mt, src, batch_size)
+            blocks = run.edit_lines(mt, src)
+        elif suffix(mt) == ".xlsx":
+            from apecore.formats.xlsx import rewrite
+
+            rewrite(mt, request, file, run.edit_pieces)
+            return run.tally
+        else:
+            blocks = run.edit_pieces(read_pieces(mt, request))
         for block in blocks:
             file.write(block)
     return run.tally

@@ -41,9 +41,8 @@ def aligned_batches(mt: Path, src: Path | None, size: int) -> Iterator[tuple[Lin
         if counts[0] == counts[1]:
             yield pair[0], pair[1].texts
     if counts[0] != counts[1]:
-        raise UserError(
-            f"These files must have the same number of lines, but {mt} has {counts[0]:,}, {src} has {counts[1]:,}."
-        )
+        sizes = f"{mt} has {counts[0]:,}, {src} has {counts[1]:,}"
+        raise UserError(f"These files must have the same number of lines, but {sizes}.")
 
 
 def check_lines(mt: Path, src: Path | None, size: int) -> None:

@@ -1,15 +1,19 @@
 """What every format is read as: segments, and the bytes between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
+
+from apecore.errors import UserError
+from apecore.languages import base_language
 
 # Why a segment is left alone.
 LOCKED = "locked"
 CONFIRMED = "confirmed"
 EXACT_MATCH = "exact memory match"
 UNTRANSLATED = "untranslated"
+BAD_CHARACTER = "edit has a character that the file cannot hold"
 
 
 class Request(NamedTuple):
@@ -21,10 +25,39 @@ class Request(NamedTuple):
     # Which column is the target, where a table has both.
     side: str = "pe"
     editing: bool = False
+    # The MT comes from another file.
+    paired: bool = False
+
+    def check_languages(self, label: object, source: str | None, target: str | None) -> None:
+        """Refuse a file that declares other languages than those wanted."""
+        for side, wanted, found in (
+            ("target", self.target_lang, target),
+            ("source", self.source_lang, source),
+        ):
+            if wanted and found and found != wanted and base_language(found) != base_language(wanted):
+                raise UserError(f"{label}: its {side} language is {found}, but the model's is {wanted}.")
+
+
+def closest_language(codes: Sequence[str], language: str) -> int | None:
+    """The place of `language` among `codes`; pt-BR is preferred for pt_BR, but pt-PT will do."""
+    exact = language.lower().replace("_", "-")
+    fitting = [
+        (code.lower().replace("_", "-") != exact, index)
+        for index, code in enumerate(codes)
+        if base_language(code) == base_language(language)
+    ]
+    return min(fitting)[1] if fitting else None
 
 
 class Unwritable(Exception):
     """The file cannot hold an edited text. The message is the reason under which that is counted."""
+
+
+def encode(text: str, encoding: str = "utf-8") -> bytes:
+    try:
+        return text.encode(encoding)
+    except UnicodeEncodeError as error:
+        raise Unwritable(BAD_CHARACTER) from error
 
 
 class Segment(msgspec.Struct, gc=False):

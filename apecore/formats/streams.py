@@ -7,6 +7,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,9 @@ from xopen import xopen
 
 from apecore.errors import UserError
 from apecore.files import atomic_path
+
+# The most that one line, row or XML unit may take, so that a small archive cannot fill the memory.
+MAX_RECORD_BYTES = 16 << 20
 
 
 @contextmanager
@@ -24,6 +28,18 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
             yield file
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def raw_lines(path: Path) -> Iterator[bytes]:
+    with open_input(path) as file:
+        for number, raw in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES), b""), 1):
+            if len(raw) == MAX_RECORD_BYTES:
+                raise too_large(path, number)
+            yield raw
+
+
+def too_large(label: object, line: int) -> UserError:
+    return UserError(f"{label}, line {line}: a line or unit may not be over {MAX_RECORD_BYTES >> 20} MB.")
 
 
 def decode(raw: bytes, path: Path, first_line: int, encoding: str = "UTF-8") -> str:
@@ -38,7 +54,7 @@ def decode(raw: bytes, path: Path, first_line: int, encoding: str = "UTF-8") -> 
 
 @contextmanager
 def open_output(path: Path | None, streamed: bool) -> Iterator[IO[bytes]]:
-    """Write a file, or standard output, whole or not at all. `streamed` lets standard output start at once."""
+    """Write a file or standard output whole or not at all, unless the latter is `streamed`."""
     try:
         if path is None and streamed:
             yield sys.stdout.buffer
