@@ -16,6 +16,7 @@ from apecore.files import check_output, file_digest
 from apecore.progress import log
 from apecore.settings import Runtime
 from apecore.synthetic import shards
+from pipeline import failures
 from pipeline.luigi_setup import declare_resources
 from pipeline.recipe import load_recipe
 from pipeline.runtime import make_runtime
@@ -52,6 +53,7 @@ class EntryTask(luigi.Task):
         self.preflight()
         declare_resources()
         work_dir.enter(Path(self.work_dir).absolute())
+        failures.expected.append(self)
 
     def preflight(self) -> None:
         """Raise `UserError` for whatever would make the run fail later."""

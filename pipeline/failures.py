@@ -17,6 +17,9 @@ from apecore.errors import explain
 from apecore.progress import log
 from pipeline.stopping import Stopped, stop_on_signals
 
+# The tasks that the user named, until one of them has a cause of failure to show.
+expected: list[luigi.Task] = []
+
 
 def install() -> None:
     causes = _Causes()
@@ -26,6 +29,14 @@ def install() -> None:
     atexit.register(causes.show)
     sys.excepthook = _uncaught
     stop_on_signals()
+
+
+def exit_unless_finished() -> None:
+    """In place of Luigi's `not_run` code, which also counts stages that another worker ran for us."""
+    if unfinished := [task.task_family for task in expected if not task.complete()]:
+        message = f"Error: {unfinished[0]} did not finish. Add --log-level INFO to see what it waits for."
+        print(message, file=sys.stderr, flush=True)
+        os._exit(1)
 
 
 class _Causes:
@@ -61,6 +72,7 @@ class _Causes:
         with suppress(BlockingIOError):
             causes = os.read(self._reader, 1 << 16).decode(errors="replace").strip("\0").split("\0")
             print(*dict.fromkeys(causes), sep="\n", file=sys.stderr)
+            expected.clear()
 
     def _record(self, cause: str) -> None:
         with suppress(BlockingIOError):

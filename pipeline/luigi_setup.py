@@ -1,5 +1,6 @@
 """What `luigi --module pipeline` sets up: our tasks, and defaults that yield to the user's configuration."""
 
+import atexit
 import multiprocessing
 import re
 import sys
@@ -16,7 +17,7 @@ from pipeline import failures
 from tasks import machine
 
 ENTRY_MODULES = ("pipeline.train_task", "pipeline.apply_task", "pipeline.synthetic_tasks")
-FAILURES = ("task_failed", "missing_data", "scheduling_error", "not_run", "unhandled_exception")
+FAILURES = ("task_failed", "missing_data", "scheduling_error", "unhandled_exception")
 DEFAULTS: dict[str, dict[str, Any]] = {
     # Stages have locks of their own, and a second worker is started with the same command.
     "core": {"log_level": "WARNING", "no_lock": True},
@@ -33,6 +34,8 @@ def install() -> None:
         _set_defaults("worker", CENTRAL_DEFAULTS)
     else:
         _set_defaults("core", {"local_scheduler": True})
+    if not luigi.configuration.get_config().has_option("retcode", "not_run"):
+        atexit.register(failures.exit_unless_finished)
     multiprocessing.set_start_method("fork", force=True)
     show_log()
     failures.install()

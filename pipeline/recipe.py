@@ -66,6 +66,9 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 def _parse(text: str, default: Any) -> Any:
     if isinstance(default, bool):
         return SWITCHES.get(text.lower(), text)
+    if isinstance(default, float):
+        with suppress(ValueError):
+            return float(text)
     with suppress(tomllib.TOMLDecodeError):
         value = tomllib.loads(f"value = {text}")["value"]
         if isinstance(value, str) or not isinstance(default, str):

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: example test lint install
+
+example: install
+	$(BIN)/luigi --module pipeline TrainChainedAPE
+	@$(BIN)/postedit apply output/example --mt output/example/data/test.mt \
+		--src output/example/data/test.src --output output/example/test.ape
+	@printf '\nSome of the fixes:\n'
+	@paste output/example/data/test.mt output/example/test.ape \
+		| awk -F '\t' '$$1 != $$2 && shown++ < 5 { print "\n  MT:    " $$1 "\n  Fixed: " $$2 }'
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml requirements/dev.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt --editable '.[dev,pretrained]'
+	touch $@
