@@ -32,13 +32,13 @@ def label(proposals: Sequence[list[WordEdit]], tune: Corpus) -> tuple[np.ndarray
     """
     confidences, versions, references, ends = [], [], [], []
     for edits, mt, pe in zip(proposals, tune.mt, tune.pe, strict=True):
-        made: list[WordEdit] = []
+        made = set()
         versions.append(mt)
         for group in sorted(group_edits(edits), key=lambda group: -group[0].confidence):
-            made = [edit for edit in edits if edit in made or edit in group]
+            made.add(group[0].group)
             confidences.append(group[0].confidence)
             ends.append(len(versions))
-            versions.append(apply_edits(mt, made))
+            versions.append(apply_edits(mt, (edit for edit in edits if edit.group in made)))
         references += [pe] * (len(versions) - len(references))
     errors, after = edit_counts(ter_statistics(versions, references)), np.array(ends, int)
     return np.array(confidences), errors[after - 1] - errors[after]

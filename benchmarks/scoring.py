@@ -29,7 +29,7 @@ def agreement() -> None:
 
 
 def speed(folder: Path) -> None:
-    """The pairs are those of wmt-en-de-it's training set, repeated. sacreBLEU is timed on a sample of them."""
+    """The pairs are wmt-en-de-it's training set, repeated. sacreBLEU is timed on a sample of them."""
     for side in ("mt", "pe"):
         for count in (1, SAMPLE, PAIRS):
             lines = read_lines(DATA / "wmt-en-de-it" / f"train.{side}")
@@ -60,9 +60,8 @@ def speed(folder: Path) -> None:
             *metrics,
         ]
 
-    print(
-        "| Metrics | Pairs | CPU seconds | Peak MB | sacreBLEU's CPU seconds | Ratio |\n|---|---|---|---|---|---|"
-    )
+    print("| Metrics | Pairs | CPU seconds | Peak MB | sacreBLEU's CPU seconds | Ratio |")
+    print("|---|---|---|---|---|---|")
     for metrics in (["ter"], ["ter", "bleu", "chrf"]):
         measure(ours(1, metrics), folder)  # Compiles the kernels, if this is their first use.
         start_up, sample = (measure(theirs(count, metrics), folder).cpu_seconds for count in (1, SAMPLE))
