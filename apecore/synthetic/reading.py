@@ -19,6 +19,8 @@ class DamagedShard(Exception):
 
 def read_shard(path: Path, language: str) -> Iterator[str]:
     """Blocks with one segment a line. Bytes that are not UTF-8 come as lone surrogates."""
+    if path.suffix == ".gz" and not path.stat().st_size:
+        raise DamagedShard("it has no bytes")
     with xopen(path, "rb", threads=0) as file:
         first = file.readline(BLOCK).removeprefix(b"\xef\xbb\xbf")
         if first.rstrip() in (b"WARC/1.0", b"WARC/1.1"):

@@ -14,13 +14,9 @@ def is_url(address: str) -> bool:
     return address.lower().startswith(("http://", "https://"))
 
 
-def file_name(address: str) -> str:
-    return Path(urlsplit(address).path if is_url(address) else address).name
-
-
 def is_list(address: str) -> bool:
     """Whether this is a list of shards, named like Common Crawl's `wet.paths.gz`."""
-    return ".paths" in Path(file_name(address)).suffixes[-2:]
+    return "paths" in Path(urlsplit(address).path if is_url(address) else address).name.split(".")
 
 
 def absolute(spec: str) -> str:
