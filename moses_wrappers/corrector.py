@@ -1,0 +1,74 @@
+"""A saved phrase-based system, as a corrector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from apecore.corpus import Words
+from apecore.edits import WordEdit, find_edits
+from apecore.files import read_json
+from apecore.settings import Runtime
+from moses_wrappers.embedded.decoder import Decoder, Translation
+from moses_wrappers.files import CHAIN, DECODER
+from moses_wrappers.settings import PhraseSettings, Side
+
+STAGE = "phrase"
+MAX_WORDS = 1000
+
+
+@dataclass
+class PhraseCorrector:
+    folder: Path
+    runtime: Runtime
+    decoders: dict[Side, Decoder]
+    max_words = MAX_WORDS
+
+    @property
+    def needs_source(self) -> bool:
+        return "src" in self.decoders
+
+    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
+        if not self.needs_source:
+            translations = self._translate("mt", mt)
+            return [_edits(old, *new) if new else [] for old, new in zip(mt, translations, strict=True)]
+        assert src is not None
+        for side in self.decoders:
+            src = [
+                new.words if new else old for old, new in zip(src, self._translate(side, src), strict=True)
+            ]
+        return [
+            find_edits(old, new, STAGE) if new and len(old) <= MAX_WORDS else []
+            for old, new in zip(mt, src, strict=True)
+        ]
+
+    def _translate(self, side: Side, segments: Sequence[Words]) -> list[Translation | None]:
+        segments = [words if len(words) <= MAX_WORDS else [] for words in segments]
+        translations = self.decoders[side].translate(segments, self.runtime.threads)
+        if self.runtime.moses_root is None:
+            return translations
+        from moses_wrappers.moses import MosesEngine
+
+        # Moses gives the words. The margins stay ours, so that one calibration serves both engines.
+        settings = PhraseSettings(beam_size=self.decoders[side].beam.size)
+        outputs = MosesEngine(settings, self.runtime).translate(self.folder / side, segments)
+        return [
+            Translation(words, own.margins if own else ())
+            for words, own in zip(outputs, translations, strict=True)
+        ]
+
+
+def _edits(old: Words, new: Words, margins: Sequence[float]) -> list[WordEdit]:
+    """The confidence of a group grows with the score that is lost by leaving its words alone."""
+    edits, surest = find_edits(old, new), dict[int, float]()
+    for start, end, _, group, _, _ in edits:
+        touched = margins[start:end] or margins[max(start - 1, 0) : end + 1]
+        surest[group] = max((surest.get(group, 0.0), *touched))
+    return [WordEdit(*edit[:4], surest[edit.group] / (1 + surest[edit.group]), STAGE) for edit in edits]
+
+
+def load(model_dir: Path, runtime: Runtime) -> PhraseCorrector:
+    """Real Moses decodes if `runtime` has a `moses_root`, whichever engine trained the model."""
+    sides = read_json(model_dir / CHAIN, list[Side])
+    return PhraseCorrector(
+        model_dir, runtime, {side: Decoder.load(model_dir / side / DECODER) for side in sides}
+    )

@@ -1,0 +1,94 @@
+"""Reading and writing files of space-separated fields, without a Python step for each field."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from xopen import xopen
+
+from apecore.columns import strings
+from apecore.lines import write_lines
+from apecore.ngrams import Text
+from apecore.ter_kernel import kernel
+from moses_wrappers.embedded.hashing import EMPTY, mix, new_table, probe
+
+BLOCK_BYTES = 1 << 20
+NEWLINE, SPACE = b"\n "
+
+
+class Block(NamedTuple):
+    """Some lines of a file, with each field given as an index into `spellings`."""
+
+    lines: Text
+    spellings: np.ndarray
+
+    def convert(self, fields: np.ndarray, function: Callable[[str], float], dtype: type) -> np.ndarray:
+        """`function` of the spelling of each field, called once for each distinct one. Padding, -1, stays."""
+        used = np.zeros(len(self.spellings), bool)
+        used[fields] = True
+        used[-1] = False  # The last spelling is a spare one.
+        values: np.ndarray = np.full(len(used), -1, dtype)
+        values[used] = np.fromiter(map(function, self.spellings[used]), dtype)
+        return values[fields]
+
+    def find(self, spelling: str) -> np.ndarray:
+        """The positions of the fields that are spelt so."""
+        return np.flatnonzero((self.spellings == spelling)[self.lines.words])
+
+
+def read_blocks(path: Path) -> Iterator[Block]:
+    with xopen(path, "rb", threads=0) as file:
+        while data := file.read(BLOCK_BYTES):
+            data += file.readline()
+            data += b"" if data.endswith(b"\n") else b"\n"
+            table = new_table(len(data) // 4 + 256)  # More slots than so many bytes can have distinct fields.
+            fields, numbers = np.empty(len(data), np.int32), np.empty(len(table), np.int32)
+            offsets, distinct = np.zeros(data.count(b"\n") + 1, np.int64), np.empty(len(data), np.uint8)
+            size = _split(np.frombuffer(data, np.uint8), table, numbers, fields, offsets, distinct)
+            yield Block(
+                Text(fields[: offsets[-1]], offsets), strings(distinct[:size].tobytes().decode().split("\n"))
+            )
+
+
+def read_text(path: Path, number: Callable[[str], int]) -> Text:
+    blocks = read_blocks(path)
+    return Text.join([Text(b.convert(b.lines.words, number, np.int32), b.lines.offsets) for b in blocks])
+
+
+def write_text(path: Path, text: Text, spellings: np.ndarray) -> None:
+    fields = spellings[text.words].tolist()
+    write_lines(path, (" ".join(fields[start:end]) for start, end in pairwise(text.offsets.tolist())))
+
+
+@kernel
+def _split(
+    data: np.ndarray,
+    table: np.ndarray,
+    numbers: np.ndarray,
+    fields: np.ndarray,
+    offsets: np.ndarray,
+    distinct: np.ndarray,
+) -> int:
+    """Number the fields by their 63-bit hashes, and list their spellings in `distinct`; return its size."""
+    field = line = known = size = start = digest = 0
+    for position in range(len(data)):
+        if data[position] > SPACE:
+            digest = mix(digest, data[position])
+            continue
+        if position > start:
+            slot = probe(table, digest)
+            if table[slot] == EMPTY:
+                table[slot], numbers[slot] = digest, known
+                known += 1
+                for index in range(start, position + 1):
+                    distinct[size] = data[index] if index < position else NEWLINE
+                    size += 1
+            fields[field] = numbers[slot]
+            field += 1
+        start, digest = position + 1, 0
+        if data[position] == NEWLINE:
+            line += 1
+            offsets[line] = field
+    return size

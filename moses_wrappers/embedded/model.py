@@ -1,0 +1,40 @@
+"""A phrase table and a language model in Moses's formats, read once and decoded under any weights."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from apecore.kneser_ney import MARKERS
+from apecore.ngrams import new_vocabulary
+from moses_wrappers.embedded.decoder import Decoder, beam_for
+from moses_wrappers.embedded.language_model import LanguageModel, read_arpa
+from moses_wrappers.embedded.options import Entries, rank, read_entries
+from moses_wrappers.escaping import unescape
+from moses_wrappers.files import DECODER, INI, LM, TABLE, Config
+from moses_wrappers.settings import PhraseSettings
+
+
+class Model(NamedTuple):
+    words: list[str]
+    lm: LanguageModel
+    trie: np.ndarray
+    entries: Entries
+
+    @classmethod
+    def read(cls, folder: Path) -> "Model":
+        vocabulary = new_vocabulary(MARKERS)
+        lm = read_arpa(folder / LM, vocabulary)
+        trie, entries = read_entries(folder / TABLE, vocabulary, lm)
+        # No word holds a space, so a user's own `<s>` is never taken for the marker.
+        words = [*(f" {marker}" for marker in MARKERS), *unescape(list(vocabulary)[len(MARKERS) :])]
+        return cls(words, lm, trie, entries)
+
+    def decoder(self, config: Config, settings: PhraseSettings) -> Decoder:
+        return Decoder(
+            self.words, rank(self.trie, self.entries, config)[0], self.lm, beam_for(config, settings)
+        )
+
+    def save(self, folder: Path, config: Config, settings: PhraseSettings) -> None:
+        config.write(folder / INI)
+        self.decoder(Config.read(folder / INI), settings).save(folder / DECODER)

@@ -1,0 +1,19 @@
+"""Work on several threads, with results that do not depend on how many."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+
+def in_parallel(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Results in the order of the items. Only a few wait at a time, so memory stays bounded."""
+    remaining = iter(items)
+    if threads == 1:
+        yield from map(function, remaining)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        while wave := list(islice(remaining, 2 * threads)):
+            yield from pool.map(function, wave)

@@ -1,0 +1,128 @@
+"""Reading lattices: the best path, its closest rivals, and how much it would cost to leave each word alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from apecore.ngrams import Text
+from apecore.ter_kernel import kernel
+from moses_wrappers.embedded.hashing import mix
+from moses_wrappers.embedded.language_model import LanguageModel
+from moses_wrappers.embedded.options import Options
+from moses_wrappers.embedded.search import ARCS, WORST, Beam, Lattice, search
+
+STEP = np.dtype([("option", "i4"), ("start", "i4")])
+PATH = np.dtype([("segment", "i4"), ("steps", "i4"), ("jumps", "i4"), ("changed", "i4"), ("lm", "f4")])
+RIVAL = np.dtype([("digest", "i8"), ("arc", "i4"), ("loss", "f4")])
+
+
+class Found(NamedTuple):
+    paths: np.ndarray
+    steps: np.ndarray  # Of one path after another.
+    margins: np.ndarray  # For each input word, how much worse the best path that copies it is.
+
+
+@kernel
+def decode(
+    table: Options,
+    lm: LanguageModel,
+    beam: Beam,
+    text: Text,
+    lattice: Lattice,
+    rivals: np.ndarray,
+    trail: np.ndarray,
+    found: Found,
+) -> tuple[int, int]:
+    """For each segment that has words, find up to `len(rivals)` paths with distinct outputs, the best first."""
+    paths = steps = 0
+    for segment in range(len(text.offsets) - 1):
+        begin, end = text.offsets[segment], text.offsets[segment + 1]
+        if begin == end:
+            continue
+        search(table, lm, beam, text.words[begin:end], lattice)
+        count = _look_back(table, beam, lattice, rivals, trail, found.margins[begin:end])
+        for rival in range(count):
+            path = found.paths[paths]
+            path.segment, path.steps = segment, _trace(lattice, np.int64(rivals[rival].arc), trail)
+            path.jumps = path.changed = path.lm = position = 0
+            for index in range(path.steps):
+                arc, step = lattice.arcs[trail[index]], found.steps[steps + index]
+                step.option, step.start = arc.option, begin + arc.start
+                path.lm += arc.lm
+                path.jumps += abs(arc.start - position)
+                path.changed |= arc.start != position or not table.options[arc.option].copies
+                position = lattice.hypotheses[trail[index] // ARCS].end
+            paths, steps = paths + 1, steps + path.steps
+    return paths, steps
+
+
+@kernel
+def _look_back(
+    table: Options, beam: Beam, lattice: Lattice, rivals: np.ndarray, trail: np.ndarray, margins: np.ndarray
+) -> int:
+    """Find the loss of the best path through every arc, and from those the margins and the rivals."""
+    for position in range(len(margins)):
+        margins[position] = 2 * beam.width
+    last = lattice.hypotheses[len(margins) * beam.size]
+    last.loss, last.next_arc = 0, -1
+    rivals[0].arc, rivals[0].loss, count = last.best_arc, 0, 1
+    rivals[0].digest = _digest(table, lattice, np.int64(last.best_arc), trail) if len(rivals) > 1 else 0
+    for stack in range(len(margins), 0, -1):
+        for index in range(stack * beam.size, stack * beam.size + lattice.sizes[stack]):
+            hypothesis = lattice.hypotheses[index]
+            for place in range(
+                index * ARCS, index * ARCS + (hypothesis.arcs if hypothesis.loss < -WORST / 2 else 0)
+            ):
+                arc = lattice.arcs[place]
+                loss, previous = (
+                    hypothesis.loss + (hypothesis.score - arc.score),
+                    lattice.hypotheses[arc.previous],
+                )
+                if loss < previous.loss:
+                    previous.loss, previous.next_arc = loss, place
+                if table.options[arc.option].copies and arc.start == previous.end and not hypothesis.covered:
+                    for position in range(arc.start, hypothesis.gap):
+                        margins[position] = min(margins[position], loss)
+                if len(rivals) > 1 and place != hypothesis.best_arc:
+                    count = _consider(rivals, count, _digest(table, lattice, place, trail), place, loss)
+    return count
+
+
+@kernel
+def _consider(rivals: np.ndarray, count: int, digest: int, arc: int, loss: float) -> int:
+    """Put a path in the place of a worse one with the same output, or else in a free place, or the worst's."""
+    place = worst = 0
+    while place < count and rivals[place].digest != digest:
+        if rivals[place].loss > rivals[worst].loss:
+            worst = place
+        place += 1
+    if place == len(rivals):
+        place = worst
+    if place == count or loss < rivals[place].loss:
+        rivals[place].digest, rivals[place].arc, rivals[place].loss = digest, arc, loss
+    return max(count, place + 1)
+
+
+@kernel
+def _digest(table: Options, lattice: Lattice, through: int, trail: np.ndarray) -> int:
+    digest = 0
+    for index in range(_trace(lattice, through, trail)):
+        for word in table.e[lattice.arcs[trail[index]].option]:
+            if word >= 0:
+                digest = mix(digest, word)
+    return digest
+
+
+@kernel
+def _trace(lattice: Lattice, through: int, trail: np.ndarray) -> int:
+    """Put the arcs of the best path through one of them into `trail`, and count them."""
+    size, trail[0] = 1, through
+    while lattice.arcs[trail[size - 1]].previous:
+        trail[size] = lattice.hypotheses[lattice.arcs[trail[size - 1]].previous].best_arc
+        size += 1
+    for index in range(size // 2):
+        trail[index], trail[size - 1 - index] = trail[size - 1 - index], trail[index]
+    while lattice.hypotheses[trail[size - 1] // ARCS].next_arc >= 0:
+        trail[size] = lattice.hypotheses[trail[size - 1] // ARCS].next_arc
+        size += 1
+    return size
