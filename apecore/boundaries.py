@@ -11,7 +11,7 @@ from apecore.items import MNEMONIC, UNSPACED
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]{{1,2000}})")  # Sudachi refuses a long input.
 
 
-def split_chunk(chunk: str, language: str, following: str) -> Words:
+def split_chunk(chunk: str, language: str, following: str = "A") -> Words:
     """Cut text that has no white space. A full stop may stay with its word, going by the `following` word."""
     if language not in ("ja", "zh"):
         return _split_like_moses(chunk, language, following)
@@ -26,7 +26,7 @@ def _split_like_moses(chunk: str, language: str, following: str) -> Words:
         return [chunk] if chunk else []
     # sacremoses drops control characters and the word DOTMULTI, and cuts words at accents and mnemonics.
     # So it sees a stand-in of the same length, between two neighbours, and only its cuts are used.
-    stand_in = _inside_words().sub("a", chunk).replace("MULTI", "multi").translate(_CONTROLS)
+    stand_in = _inside_words().sub("a", chunk).replace("DOT", "Dot").translate(_CONTROLS)
     return _cut(chunk, _moses(language).tokenize(f"A {stand_in} {following}", escape=False)[1:-1])
 
 

@@ -79,6 +79,7 @@ class Editor:
         if spans is None:
             return None
         edited = splice(text, spans)
-        if self.protection and not self.protection.allows(text, edited, source or None):
+        tokenized = self.target_tokenizer.tokenized
+        if self.protection and not self.protection.allows(text, edited, source or None, tokenized):
             return None
         return Result(edited, spans)

@@ -15,11 +15,12 @@ LETTER = rf"[^\W{UNSPACED}]"  # Or a digit or underscore, of a script that puts 
 
 _FORMAT = r"[-+#0']{0,5}(?:\d{1,4}|\*(?:\d\$)?)?(?:\.(?:\d{1,4}|\*(?:\d\$)?)?(?=[a-z])|\.\d{1,4})?"
 _CONVERSION = r"(?:(?:hh|ll|I64|[hlLqjzt])[diouxXfegsc]|[A-Za-z@])"
+UNNUMBERED_PRINTF = rf"%(?!(?<=\d%)ig|L\d){_FORMAT}{_CONVERSION}"  # Not the German "10%ig", nor Qt's "%L1".
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _URL_PART = rf"[^\s<>\"«»“”‘’„()\[\]{{}}\u3000-\u303f\uff00-\uff65{UNSPACED}]"
 _FILE = rf"{LETTER}++(?:[-.+]{{1,2}}{LETTER}++)*+"
 
-KINDS = {
+_KINDS = {
     "tag": r"<!--[^<>]*+>|<(?:/?[^\W\d]|[?!][A-Za-z])(?:=\"[^\"<]*+\"|[^<>])*+>|</?\d{1,3}/?>",
     "template": r"\{\{[^{}]*+\}\}|\{%[^{}]*+\}|<%[^<>]*+(?<=%)>",
     # An ICU message is cut into its syntax and the words of its branches, which can then be edited.
@@ -29,9 +30,9 @@ KINDS = {
         rf"|\$\({_NAME}\)|\${_NAME}\$?|\$\d(?![\d.,]\d|\d)"
         rf"|%%|%[A-Z][A-Z0-9_]{{2,}}+%?|%[a-z_]{{3,40}}%(?![A-Za-z])|%(?:\d{{1,2}}\$|\({_NAME}\)){_FORMAT}{_CONVERSION}"
     ),
-    # A printf argument without a number or name. German writes "10%ig" for "10 percent".
-    "argument": rf"%(?!(?<=\d%)ig|L\d){_FORMAT}{_CONVERSION}",
-    "numbered": r"%L?\d{1,2}",
+    # Letters after a printf argument stay with it, since "%test" may as well be a name.
+    "argument": rf"{UNNUMBERED_PRINTF}[A-Za-z0-9]*+",
+    "numbered": r"%L?\d++",
     "entity": r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});",
     "url": (
         r"(?<![A-Za-z])(?:[A-Za-z]{2,12}://|www\.|mailto:)"
@@ -52,8 +53,8 @@ KINDS = {
 MNEMONIC = r"(?:&(?<!&&)|[_~])(?=[^\W_])"
 _IN_WORDS = {"mnemonic": MNEMONIC, "number": r"(?:(?<![^\s(\[])[-−])?\d++(?:[.,:]\d++)*+", "count": "#"}
 
-WHOLE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
-_ANY = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in (KINDS | _IN_WORDS).items()))
+WHOLE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+_ANY = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in (_KINDS | _IN_WORDS).items()))
 
 Item = tuple[str, str]  # Its kind and its text.
 

@@ -1,4 +1,4 @@
-"""Translating with the user's own engine: any shell command that writes a line for each line that it reads."""
+"""Translating with the user's own engine: a shell command that writes a line for each line that it reads."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from typing import IO
 from apecore.errors import UserError
 
 TIMEOUT_VARIABLE = "APE_MT_TIMEOUT"
-# How long an engine may write nothing. Some load a model first, and some answer only after reading everything.
+# How long an engine may write nothing. Some load a model first, and some answer only at the end.
 STARTING_SECONDS, SECONDS_PER_LINE = 60, 0.1
 MAX_GROWTH = 50  # Output this many times the size of the input is no translation.
 _LINE_BREAK = re.compile("([\n\r\v\f\x1c-\x1e\x85\u2028\u2029])")  # All that an engine may take for one.
@@ -82,7 +82,7 @@ def _watch(engine: subprocess.Popen[bytes], output: IO[bytes], patience: float, 
 
 @contextmanager
 def _process_group() -> Iterator[int]:
-    """A group whose processes all die when its leader's input closes: after the block, or if we are killed."""
+    """A group whose processes die when its leader's input closes: after the block, or if we are killed."""
     with subprocess.Popen(
         ["sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE, process_group=0
     ) as leader:

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 from rapidfuzz.distance import Indel
 
-from apecore.items import KINDS, LETTER, Item, find_items
+from apecore.items import LETTER, UNNUMBERED_PRINTF, Item, find_items
 
 # printf arguments and empty braces are filled in the order of the text, also inside a tag or an address.
-_UNNUMBERED = re.compile(rf"%%|%[A-Z][A-Z0-9_]{{2}}|({KINDS['argument']}|\{{(?:[:!][^{{}}]*+)?\}})")
+_UNNUMBERED = re.compile(rf"%%|%[A-Z][A-Z0-9_]{{2}}|({UNNUMBERED_PRINTF}|\{{(?:[:!][^{{}}]*+)?\}})")
+_MOSES_QUOTE = re.compile("&quot;|&apos;")  # In the output of Moses's tokeniser, these are just punctuation.
 _MARKUP = ("tag", "template", "choice", "brace")
 
 
@@ -22,7 +23,10 @@ class Protection:
         # Looking ahead finds terms that overlap. A term starts anywhere but between two letters.
         self._terms = re.compile(rf"(?!(?<={LETTER}){LETTER})(?=({patterns}))") if phrases else None
 
-    def allows(self, old: str, new: str, source: str | None = None) -> bool:
+    def allows(self, old: str, new: str, source: str | None = None, tokenized: bool = False) -> bool:
+        if tokenized and ("&" in old or "&" in new):
+            old, new = _MOSES_QUOTE.sub("'", old), _MOSES_QUOTE.sub("'", new)
+            source = source and _MOSES_QUOTE.sub("'", source)
         if self._terms and not _keeps_terms(
             *(self._terms.findall(text or "") for text in (old, new, source))
         ):

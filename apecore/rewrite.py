@@ -15,7 +15,7 @@ _LAYOUT = re.compile("[\t-\r\x1c-\x1f\x85\u2028\u2029]")
 
 
 class Edit(msgspec.Struct, frozen=True, gc=False):
-    """`old`, which is `text[start:end]` of the MT, becomes `new`. The edits of one `group` belong together."""
+    """`old`, which is `text[start:end]` of the MT, becomes `new`. Edits of one `group` belong together."""
 
     start: int
     end: int
@@ -42,6 +42,8 @@ def to_spans(text: str, words: Words, edits: Sequence[WordEdit], spacing: Spacin
     spans, old_shapes, new_shapes = locate(words, text), shapes(words), shapes(new_words)
     result, shift = [], 0
     for edit in _merge_touching(edits):
+        if list(edit.words) == words[edit.start : edit.end]:
+            continue
         first, last = edit.start + shift, edit.start + shift + len(edit.words)
         shift += len(edit.words) - (edit.end - edit.start)
         before, after = (_gap_at(index, text, spans, old_shapes) for index in (edit.start, edit.end))
@@ -56,8 +58,6 @@ def to_spans(text: str, words: Words, edits: Sequence[WordEdit], spacing: Spacin
         else:
             lead, trail = _choose(left, [before], spacing), _choose(right, [], spacing)
         old, new = text[before.start : after.end], lead + middle + trail
-        if old == new:
-            continue
         if not (old + new).isprintable() and _LAYOUT.findall(old) != _LAYOUT.findall(new):
             return None
         # Gaps that stay as they were are no part of the edit.
@@ -101,7 +101,7 @@ def _choose(edges: Edges, old_gaps: list[_Gap], spacing: Spacing) -> str:
         or _LAYOUT.search(gap.text)
         or (gap.text and usual and gap.edges and spacing.gap(*gap.edges) == usual)
     ]
-    return max(suitable, key=lambda gap: (bool(_LAYOUT.search(gap)), bool(gap)), default=usual)
+    return max(suitable, key=lambda gap: (bool(_LAYOUT.search(gap)), gap == usual, gap), default=usual)
 
 
 def _merge_touching(edits: Sequence[WordEdit]) -> list[WordEdit]:

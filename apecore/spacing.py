@@ -83,7 +83,7 @@ def shapes(words: Words) -> list[Shape]:
 def _shape(word: str) -> Shape:
     item = None if word.isalpha() else WHOLE.fullmatch(surface(word))
     if item is None or item.lastgroup == "brace":
-        return _edge(word[0]) if word[0] not in "&_~" or len(word) == 1 else _WORD, _edge(word[-1])
+        return _plain_shape(word)
     if item.lastgroup == "tag":
         edge = "closing tag" if word[1] == "/" else "lone tag" if word[-2] == "/" else "opening tag"
     elif item.lastgroup == "choice":
@@ -91,6 +91,14 @@ def _shape(word: str) -> Shape:
     else:
         edge = item.lastgroup if item.lastgroup in ("shortcut", "entity", "escape") else "item"
     return edge, edge
+
+
+def _plain_shape(word: str) -> Shape:
+    left, right = _edge(word[0]), _edge(word[-1])
+    if not any(map(str.isalnum, word)):
+        return left, right
+    # The dots of ".log" and "etc." and a mnemonic are parts of a word, but "'s" and "l'" cling.
+    return _WORD if left in ".-&_~" else left, _WORD if right in ".-_" else right
 
 
 def _edge(character: str) -> str:

@@ -43,7 +43,8 @@ class Tokenizer:
         if self.tokenized:
             return text.split()
         if may_span_spaces(text):
-            return _around_items(text, self._chunk_by_chunk, self._chunk_by_chunk)
+            words, rest = _up_to_last_item(text, self._chunk_by_chunk)
+            return words + self._chunk_by_chunk(rest)
         return self._chunk_by_chunk(text)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
@@ -65,22 +66,17 @@ def _chunk_splitter(language: str) -> Callable[[str], tuple[str, ...]]:
     def split(key: str) -> tuple[str, ...]:
         chunk, _, following = key.partition(" ")
         if chunk.isalpha():
-            return tuple(split_chunk(chunk, language, "A"))
-        return tuple(
-            _around_items(
-                chunk,
-                lambda piece: split_chunk(piece, language, "A"),
-                lambda piece: split_chunk(piece, language, following or "A"),
-            )
-        )
+            return tuple(split_chunk(chunk, language))
+        words, rest = _up_to_last_item(chunk, lambda piece: split_chunk(piece, language))
+        return (*words, *split_chunk(rest, language, following or "A"))
 
     return split
 
 
-def _around_items(text: str, split: Callable[[str], Words], split_last: Callable[[str], Words]) -> Words:
+def _up_to_last_item(text: str, split: Callable[[str], Words]) -> tuple[Words, str]:
+    """Each item as one word, what lies between them by `split`, and the text that remains."""
     words, position = [], 0
     for item in WHOLE.finditer(text):
-        words += split(text[position : item.start()])
-        words.append(item[0].translate(_HIDE))
+        words += *split(text[position : item.start()]), item[0].translate(_HIDE)
         position = item.end()
-    return words + split_last(text[position:])
+    return words, text[position:]

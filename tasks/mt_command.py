@@ -42,9 +42,7 @@ class SourceShards(Stage):
             if triple.mt is None:
                 if triple.src is None:
                     spec = getattr(self.job, self.split)
-                    raise UserError(
-                        f"{spec} (--{self.split}) has no source text for --mt-command to translate."
-                    )
+                    raise UserError(f"{spec} (--{self.split}) has no source side for --mt-command.")
                 yield triple.src
 
 

@@ -1,0 +1,56 @@
+# From the repository's root:
+#   docker build -f docker/Dockerfile --target cuda -t chained-ape:cuda .
+#   docker build -f docker/Dockerfile --target cpu -t chained-ape:cpu .
+ARG PYTHON_IMAGE=python:3.11.14-slim-bookworm
+
+FROM ${PYTHON_IMAGE} AS build
+# kenlm is compiled on install.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends g++ make \
+    && rm -rf /var/lib/apt/lists/* \
+    && python -m venv /opt/venv
+ENV PATH=/opt/venv/bin:$PATH \
+    PIP_CONSTRAINT=/source/requirements/docker.txt \
+    PIP_NO_CACHE_DIR=1
+WORKDIR /source
+COPY requirements/docker.txt requirements/
+
+# PyPI's torch brings the CUDA libraries with it, so the host needs only the driver.
+FROM build AS build-cuda
+RUN pip install torch kenlm
+COPY . .
+RUN pip install ".[pretrained]"
+
+FROM build AS build-cpu
+ARG TORCH_CPU_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --no-deps --index-url "${TORCH_CPU_INDEX}" torch && pip install kenlm
+COPY . .
+RUN pip install ".[pretrained]"
+
+FROM ${PYTHON_IMAGE} AS runtime
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 1000 --user-group ape \
+    && install --directory --mode 1777 /work /output \
+    && install --directory /data /moses
+# USER and HOME serve `docker run --user`, whose id has no account here. Compiled kernels and downloaded
+# encoders are cached on the work volume.
+ENV PATH=/opt/venv/bin:$PATH \
+    USER=ape \
+    HOME=/tmp \
+    XDG_CACHE_HOME=/work/.cache \
+    PYTHONUNBUFFERED=1
+VOLUME ["/data", "/work", "/output"]
+# From here, the default folders `work` and `output` are the volumes.
+WORKDIR /
+USER 1000:1000
+ENTRYPOINT ["tini", "--"]
+CMD ["postedit", "--help"]
+
+FROM runtime AS cpu
+COPY --from=build-cpu /opt/venv /opt/venv
+
+FROM runtime AS cuda
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+COPY --from=build-cuda /opt/venv /opt/venv

@@ -1,0 +1,59 @@
+# A batch job on a GPU node, alone (`train`) or through Luigi's central scheduler (`worker`).
+# docs/docker.md lists the variables. Add compose.cpu.yaml on a machine without a GPU.
+name: chained-ape
+
+x-image: &image
+  image: chained-ape:cuda
+  pull_policy: build
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    target: cuda
+  user: ${APE_USER:-1000:1000}
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-job: &job
+  <<: *image
+  # Time to save a checkpoint after SIGTERM.
+  stop_grace_period: 2m
+  volumes:
+    # Docker would make a missing folder for root, and the job could not write to it.
+    - {type: bind, source: "${APE_DATA_DIR:-../data}", target: /data, read_only: true, bind: {create_host_path: false}}
+    - {type: bind, source: "${APE_OUTPUT_DIR:-../output}", target: /output, bind: {create_host_path: false}}
+    - ${APE_WORK_DIR:-work}:/work
+    - ${MOSES_ROOT:-no-moses}:/moses:ro
+    - /tmp
+  deploy:
+    resources:
+      reservations:
+        devices:
+          - {driver: nvidia, count: all, capabilities: [gpu]}
+
+services:
+  train:
+    <<: *job
+    profiles: [batch]
+    command: luigi --module pipeline ${APE_JOB:-TrainChainedAPE}
+
+  worker:
+    <<: *job
+    command: luigi --module pipeline ${APE_JOB:-TrainChainedAPE} --scheduler-host luigid --workers ${APE_WORKERS:-2}
+    depends_on:
+      luigid: {condition: service_healthy}
+
+  luigid:
+    <<: *image
+    command: luigid --port 8082
+    # The scheduler has no authentication, so only this machine may reach it.
+    ports: ["127.0.0.1:8082:8082"]
+    tmpfs: [/tmp]
+    volumes: ["./luigid.cfg:/etc/luigi/luigi.cfg:ro"]
+    healthcheck:
+      test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 8082), 2)"]
+      interval: 5s
+
+volumes:
+  work:
+  no-moses:
