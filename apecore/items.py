@@ -35,7 +35,7 @@ _KINDS = {
     "numbered": r"%L?\d++",
     "entity": r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});",
     "url": (
-        r"(?<![A-Za-z])(?:[A-Za-z]{2,12}://|www\.|mailto:)"
+        r"(?<![A-Za-z])(?:[A-Za-z]{2,12}://|www\.|mailto:(?=\S{1,64}@))"
         rf"(?:{_URL_PART}|\({_URL_PART}*+\)|\{{\w*+\}})+(?<![.,;:!?'])"
     ),
     "email": rf"(?<![-.+])(?<!{LETTER}){_FILE}@{LETTER}(?:{LETTER}|-)*+(?:\.{LETTER}(?:{LETTER}|-)*+)++",
@@ -55,6 +55,7 @@ _IN_WORDS = {"mnemonic": MNEMONIC, "number": r"(?:(?<![^\s(\[])[-−])?\d++(?:[.
 
 WHOLE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _ANY = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in (_KINDS | _IN_WORDS).items()))
+_SIGN_OF_ITEM = re.compile(r"[\d%${}<&_~@/\\#]")
 
 Item = tuple[str, str]  # Its kind and its text.
 
@@ -65,6 +66,8 @@ def may_span_spaces(text: str) -> bool:
 
 
 def find_items(text: str) -> list[Item]:
+    if not _SIGN_OF_ITEM.search(text) and "www." not in text:
+        return []
     if may_span_spaces(text):
         return _search(text)
     return list(chain.from_iterable(map(_search_chunk, text.split())))

@@ -64,8 +64,10 @@ class Spacing(msgspec.Struct, frozen=True):
     def join_shaped(self, words: Words, edges: list[Shape]) -> str:
         if self.tokenized:
             return " ".join(words)
+        if len(words) < 2:
+            return surface("".join(words))
         gaps = ["", *(self.gap(left[1], right[0]) for left, right in pairwise(edges))]
-        return "".join(gap + surface(word) for gap, word in zip(gaps, words, strict=False))
+        return "".join(gap + surface(word) for gap, word in zip(gaps, words, strict=True))
 
 
 def shapes(words: Words) -> list[Shape]:

@@ -47,7 +47,7 @@ class SourceShards(Stage):
 
 
 def _cut_by_content(sources: Iterable[str]) -> Iterator[list[str]]:
-    """A shard ends where a segment's hash says so. Adding a line then leaves the later shards as they were."""
+    """A shard ends where a segment's hash says so. An added line then leaves later shards as they were."""
     shard: list[str] = []
     for source in sources:
         shard.append(source)

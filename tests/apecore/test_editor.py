@@ -151,6 +151,13 @@ def test_random_edits_break_nothing(case, protect):
             assert re.findall(ordered, rebuilt) == re.findall(ordered, text)
 
 
+@given(
+    *[st.lists(st.sampled_from("abc,"), min_size=1, max_size=8).map(" ".join)] * 2, st.sampled_from(["", " "])
+)
+def test_tokenised_text_becomes_its_goal(text, goal, margin):
+    assert edit_towards(margin + text, goal, tokenized=True).text == margin + goal
+
+
 @pytest.mark.parametrize(("corpus", "least"), [("wmt-en-de-it", 990), ("wmt-de-en-medical", 980)])
 def test_few_real_post_edits_are_refused(shared, corpus, least):
     editor = make_editor(Scripted([]), tokenized=True)
