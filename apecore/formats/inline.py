@@ -1,10 +1,11 @@
 """The inline elements of XLIFF and TMX, shown in a segment's text as `<g1>`, `</g1>` and `<x2/>`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
+
+import msgspec
 
 from apecore.formats.segment import Segment, Unwritable
 from apecore.formats.xmltext import escape_like
@@ -22,7 +23,7 @@ class Mark(NamedTuple):
     part: int
 
 
-class Shown(NamedTuple):
+class Shown(msgspec.Struct, gc=False):
     text: str
     marks: dict[str, Mark]
 
@@ -140,28 +141,31 @@ def _pair(marks: list[Mark]) -> dict[Mark, Mark]:
 
 def _render(window: Window, target: Node, old: Shown, source: Node | None, src: Shown, text: str) -> bytes:
     parts = TAG.split(text)
-    markup = _markup(window, target, old)
-    if source and Counter(parts[1::2]) != Counter(TAG.findall(old.text)):
-        # Tags may be restored from the source, except TMX's pairs, whose numbers belong to one language.
-        restored = {tag: mark for tag, mark in src.marks.items() if "i" not in mark.node.attributes}
-        markup = _markup(window, source, Shown("", restored)) | markup
-        allowed = [tag for tag in TAG.findall(src.text) if tag in markup or tag not in src.marks]
-    else:
-        allowed = TAG.findall(old.text)
-    tags = [tag for tag in parts[1::2] if tag in markup]
-    if Counter(parts[1::2]) != Counter(allowed) or not old.marks.keys() <= set(tags):
-        raise Unwritable("edit would drop or invent inline tags")
-    if tags != list(old.marks) and not _nested(tags):
+    tags = parts[1::2]
+    markup = _markup(window, target, old.marks)
+    if sorted(tags) != sorted(TAG.findall(old.text)):
+        # Missing tags may come from the source, except TMX's pairs, whose numbers belong to one language.
+        missing = {tag: mark for tag, mark in src.marks.items() if tag not in markup}
+        if (
+            not source
+            or sorted(tags) != sorted(TAG.findall(src.text))
+            or not markup.keys() <= src.marks.keys()
+            or any("i" in mark.node.attributes for mark in missing.values())
+        ):
+            raise Unwritable("edit would drop or invent inline tags")
+        markup |= _markup(window, source, missing)
+    order = [tag for tag in tags if tag in markup]
+    if order != list(old.marks) and not _nested(order):
         raise Unwritable("edit would leave inline tags badly nested")
     opening = window.tag(target.start, target.end)
     escape = escape_like(window.markup(target.start, target.end)[len(opening) :], window.encoding)
     return window.encode(opening + "".join([markup.get(part) or escape(part) for part in parts]))
 
 
-def _markup(window: Window, parent: Node, shown: Shown) -> dict[str, str]:
+def _markup(window: Window, parent: Node, marks: dict[str, Mark]) -> dict[str, str]:
     """How the file spells each of the tags."""
     spelled = {}
-    for tag, (node, part) in shown.marks.items():
+    for tag, (node, part) in marks.items():
         opening = window.tag(node.start, parent.end)
         if part == START or node.name == COMMENT or opening.endswith("/>"):
             spelled[tag] = opening

@@ -35,10 +35,7 @@ class _Entry:
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
     encoding = _read_header(path, request)
     # PO has no mark for "confirmed". But where MT was added as fuzzy entries, the others are people's work.
-    only_fuzzy = request.side == "mt" and any(
-        "fuzzy" in entry.flags and any(entry.texts[keyword] for keyword in entry.translations)
-        for entry in _entries(path, encoding)
-    )
+    only_fuzzy = request.side == "mt" and _has_fuzzy_translation(path, encoding)
     for entry in _entries(path, encoding):
         position = 0
         for keyword in entry.translations:
@@ -50,6 +47,14 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
             yield segment
             position = last + 1
         yield b"".join(entry.lines[position:])
+
+
+def _has_fuzzy_translation(path: Path, encoding: str) -> bool:
+    # Looking for the word first spares most catalogues a second parse.
+    return any(b"fuzzy" in line for line in raw_lines(path)) and any(
+        "fuzzy" in entry.flags and any(entry.texts[keyword] for keyword in entry.translations)
+        for entry in _entries(path, encoding)
+    )
 
 
 def _segment(entry: _Entry, keyword: str, raw: bytes, encoding: str) -> Segment:

@@ -23,6 +23,9 @@ DIRECTIVES = {
 
 
 def unquote(strings: str, encoding: str) -> str:
+    if "\\" not in strings:
+        return "".join(strings.split('"')[1::2])
+
     def unescape(match: re.Match[str]) -> str:
         if match[0][1] in LETTERS:
             return LETTERS[match[0][1]]

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from apecore.formats.segment import BAD_CHARACTER, Unwritable
 
 ILLEGAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-SPELLING = re.compile(r"&(?:quot|apos|#\d+|#x[0-9a-fA-F]+);|\r\n?")
-NEEDED = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("\r"): "&#13;"}
+SPELLING = re.compile(r"&(?:quot|apos|#\d{1,6}|#x[0-9a-fA-F]{1,5});|\r\n?")
+NEEDED = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+ALWAYS_ESCAPED = re.compile("[&<>\r]")
 NAMED = {"&quot;": '"', "&apos;": "'", "\r\n": "\n", "\r": "\n"}
 CDATA = "<![CDATA["
 
@@ -15,22 +16,23 @@ CDATA = "<![CDATA["
 def escape_like(old_markup: str, encoding: str) -> Callable[[str], str]:
     in_cdata = CDATA in old_markup
     spellings = [] if in_cdata else SPELLING.findall(old_markup)
-    table = NEEDED | {_code_point(spelling): spelling for spelling in spellings}
+    table = NEEDED | {_character(spelling): spelling for spelling in spellings}
+    special = re.compile(f"[{re.escape(''.join(sorted(table)))}]") if spellings else ALWAYS_ESCAPED
 
     def escape(text: str) -> str:
         if ILLEGAL.search(text):
             raise Unwritable(BAD_CHARACTER)
         if in_cdata and text and _fits_cdata(text, encoding):
             return CDATA + (text.replace("\n", "\r\n") if "\r\n" in old_markup else text) + "]]>"
-        return text.translate(table)
+        return special.sub(lambda match: table[match[0]], text)
 
     return escape
 
 
-def _code_point(spelling: str) -> int:
+def _character(spelling: str) -> str:
     if spelling in NAMED:
-        return ord(NAMED[spelling])
-    return int(spelling[3:-1], 16) if spelling[2] == "x" else int(spelling[2:-1])
+        return NAMED[spelling]
+    return chr(int(spelling[3:-1], 16) if spelling[2] == "x" else int(spelling[2:-1]))
 
 
 def _fits_cdata(text: str, encoding: str) -> bool:
