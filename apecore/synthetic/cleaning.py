@@ -1,18 +1,15 @@
 """Cleaning one shard: its well-formed lines go into a folder, beside their keys."""
 
-import lzma
-import zlib
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from isal.isal_zlib import error as IsalError
 from xopen import xopen
 
 from apecore.errors import UserError
 from apecore.progress import track
-from apecore.synthetic.reading import DamagedShard, chunks, read_shard, whole_lines
+from apecore.synthetic.reading import chunks, read_shard, whole_lines
 from apecore.synthetic.wellformed import KEPT, REASONS, judge
 
 LINES, KEYS = "lines.txt.gz", "keys.u64"
@@ -42,7 +39,7 @@ def read_cleaned(folder: Path) -> Iterator[list[str]]:
 def _blocks(path: Path, address: str, language: str) -> Iterator[str]:
     try:
         yield from read_shard(path, language)
-    except (DamagedShard, OSError, EOFError, zlib.error, IsalError, lzma.LZMAError) as error:
+    except Exception as error:  # Each library that xopen may choose has errors of its own.
         raise UserError(
             f"The shard {address} is truncated or damaged: {error}. "
             "Replace it or leave it out; the finished shards stay cached."

@@ -13,14 +13,10 @@ from apecore.synthetic.sentences import split_sentences
 BLOCK = 1 << 18  # Bytes. Small enough to stay in the processor's cache, and longer than any paragraph.
 
 
-class DamagedShard(Exception):
-    """Its message is the cause alone."""
-
-
 def read_shard(path: Path, language: str) -> Iterator[str]:
     """Blocks with one segment a line. Bytes that are not UTF-8 come as lone surrogates."""
     if path.suffix == ".gz" and not path.stat().st_size:
-        raise DamagedShard("it has no bytes")
+        raise ValueError("it has no bytes")
     with xopen(path, "rb", threads=0) as file:
         first = file.readline(BLOCK).removeprefix(b"\xef\xbb\xbf")
         if first.rstrip() in (b"WARC/1.0", b"WARC/1.1"):
@@ -60,15 +56,15 @@ def _pages(file: IO[bytes]) -> Iterator[bytes]:
             name, _, value = line.lower().partition(b":")
             headers[name] = value.strip()
         if not headers.get(b"content-length", b"").isdigit():
-            raise DamagedShard("a record has no Content-Length")
+            raise ValueError("a record has no Content-Length")
         if headers.get(b"warc-type") == b"response":
-            raise DamagedShard("it holds HTTP responses; use the crawl's WET files, not its WARC files")
+            raise ValueError("it holds HTTP responses; use the crawl's WET files, not its WARC files")
         is_page = headers.get(b"warc-type") == b"conversion"
         left = int(headers[b"content-length"])
         while left:
             piece = file.read(min(left, BLOCK))
             if not piece:
-                raise DamagedShard("it ends in the middle of a record")
+                raise ValueError("it ends in the middle of a record")
             left -= len(piece)
             if is_page:
                 yield piece if left or piece.endswith(b"\n") else piece + b"\n"
@@ -77,4 +73,4 @@ def _pages(file: IO[bytes]) -> Iterator[bytes]:
         if not line:
             return
         if not line.startswith(b"WARC/"):
-            raise DamagedShard("a record is longer than its Content-Length")
+            raise ValueError("a record is longer than its Content-Length")

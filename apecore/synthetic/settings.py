@@ -7,7 +7,7 @@ from apecore.settings import Count, Settings
 Ranking = Literal["contrast", "kenlm"]
 
 
-class SyntheticSettings(Settings):
+class SyntheticSettings(Settings, frozen=True):
     size: Count = 500_000  # Triples to make.
     select: Count | None = None  # Lines to make them from; by default four for each triple.
     ranking: Ranking = "contrast"

@@ -44,6 +44,8 @@ class Style:
 
 def mt_text(line: str, pe: Words, mt: Words, spacing: Spacing) -> str:
     """The MT as an edit of the post-edit's own `line`, so that they differ only where their words do."""
+    if mt == pe:
+        return line
     edits = None if spacing.tokenized else to_spans(line, pe, find_edits(pe, mt), spacing)
     return one_line(spacing.join(mt)) if edits is None else splice(line, edits)
 

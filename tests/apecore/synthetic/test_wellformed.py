@@ -35,7 +35,7 @@ def test_each_fault_has_its_verdict():
         "Öffnen Sie die\rDatei im Editor.": ILL_FORMED,
         "ファイルをエディタで開いてください": ILL_FORMED,
         "Schlie\udcdfen Sie die Datei im Editor.": UNDECODABLE,
-        "Schlie\ufffden Sie die Datei im Editor.": UNDECODABLE,
+        "\ufffdffnen Sie die Datei im Editor.": UNDECODABLE,
         "Sehr " * 300 + "lang.": TOO_LONG,
     }
     assert judge("\n".join(lines) + "\n")[0].tolist() == list(lines.values())
