@@ -13,9 +13,10 @@ from apecore.files import atomic_path
 
 
 def read_lines(path: Path) -> Iterator[str]:
+    """The lines of `path`; `-` is standard input."""
     number = 0
     try:
-        with xopen(path, "rb", threads=0) as file:
+        with xopen(str(path), "rb", threads=0) as file:
             for number, raw in enumerate(file, 1):
                 line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
                 yield line.removesuffix("\n").removesuffix("\r")

@@ -34,10 +34,11 @@ class Apply(Stage):
         return [Path(self.request.model, MODEL), *self.request.files]
 
     def settings(self) -> dict[str, Any]:
-        settings = msgspec.structs.asdict(self.request) | {"model": None}
+        settings: dict[str, Any] = msgspec.structs.asdict(self.request) | {"model": None}
         for name in ("mt", "src", "protected_terms"):
             settings[name] = settings[name] and Path(settings[name]).suffixes
-        return settings | {"mt_version": self.job.mt_version, "results": self.results}
+        moses = self.job.runtime.moses_root is not None
+        return settings | {"mt_version": self.job.mt_version, "results": self.results, "moses": moses}
 
     def build(self, out: Path) -> dict[str, Any]:
         output, *edits = (out / name for name in self.results)
@@ -63,7 +64,7 @@ class PostEdit(EntryTask):
             confidence = float(self.min_confidence)
         except ValueError as error:
             raise UserError(f"--min-confidence takes a number, not '{self.min_confidence}'.") from error
-        optional = {"columns": self.columns or None, "mt_command": self.mt_command or None}
+        optional: dict[str, Any] = {"columns": self.columns or None, "mt_command": self.mt_command or None}
         return Request(mode=self.mode, min_confidence=confidence, **paths, **optional)
 
     @cached_property

@@ -117,7 +117,7 @@ def describe(counts: dict[str, Any]) -> str:
 
 def _record(file: IO[bytes], segment: str | int, result: "Result") -> None:
     for edit in result.edits:
-        fields = {"segment": segment, **edit._asdict(), "confidence": round(edit.confidence, 4)}
+        fields = {"segment": segment, **msgspec.structs.asdict(edit), "confidence": round(edit.confidence, 4)}
         file.write(msgspec.json.encode(fields) + b"\n")
 
 

@@ -53,7 +53,7 @@ class EntryTask(luigi.Task):
         self.preflight()
         declare_resources()
         work_dir.enter(Path(self.work_dir).absolute())
-        failures.expected.append(self)
+        failures.no_outcome[0] = True
 
     def preflight(self) -> None:
         """Raise `UserError` for whatever would make the run fail later."""
@@ -91,12 +91,16 @@ class EntryTask(luigi.Task):
 
     def run(self) -> None:
         self.deliver()
-        print("", *self.summary(), sep="\n", flush=True)
+        self.close()
+
+    def close(self, *first_lines: str) -> None:
+        print(*first_lines, "", *self.summary(), sep="\n", flush=True)
+        failures.no_outcome[0] = False
 
 
 @EntryTask.event_handler(luigi.Event.DEPENDENCY_PRESENT)
 def _nothing_to_do(task: EntryTask) -> None:
-    print("Nothing to do: everything is up to date.", "", *task.summary(), sep="\n", flush=True)
+    task.close("Nothing to do: everything is up to date.")
 
 
 class JobTask(EntryTask):
@@ -119,13 +123,17 @@ class JobTask(EntryTask):
 
     @property
     def is_example(self) -> bool:
-        return not (self.train or self.dev or self.test or self.monolingual or self.synthetic)
+        # With a language but no data, a script's variable was probably empty: that must not pass for success.
+        names = ("train", "dev", "test", "monolingual", "synthetic", "source_lang", "target_lang")
+        return not any(getattr(self, name) for name in names)
 
     @cached_property
     def job(self) -> Job:
         data = self.example_options() if self.is_example else self._data_options()
         if self.engine not in ("embedded", "moses"):
             raise UserError(f"--engine takes embedded or moses, not '{self.engine}'.")
+        if self.moses_root and self.engine != "moses":
+            raise UserError("--moses-root is for --engine moses. Add that, or leave it out.")
         return Job(
             work_dir=str(Path(self.work_dir).absolute()),
             columns=self.columns or None,

@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import mmap
 import multiprocessing
 import os
 import signal
@@ -17,8 +18,8 @@ from apecore.errors import explain
 from apecore.progress import log
 from pipeline.stopping import Stopped, stop_on_signals
 
-# The tasks that the user named, until one of them has a cause of failure to show.
-expected: list[luigi.Task] = []
+# Set from when the user's task is made until it succeeds, or its failure is shown. Worker processes share it.
+no_outcome = mmap.mmap(-1, 1)
 
 
 def install() -> None:
@@ -33,8 +34,8 @@ def install() -> None:
 
 def exit_unless_finished() -> None:
     """In place of Luigi's `not_run` code, which also counts stages that another worker ran for us."""
-    if unfinished := [task.task_family for task in expected if not task.complete()]:
-        message = f"Error: {unfinished[0]} did not finish. Add --log-level INFO to see what it waits for."
+    if no_outcome[0]:
+        message = "Error: the task did not finish. Add --log-level INFO to see what it waits for."
         print(message, file=sys.stderr, flush=True)
         os._exit(1)
 
@@ -72,7 +73,7 @@ class _Causes:
         with suppress(BlockingIOError):
             causes = os.read(self._reader, 1 << 16).decode(errors="replace").strip("\0").split("\0")
             print(*dict.fromkeys(causes), sep="\n", file=sys.stderr)
-            expected.clear()
+            no_outcome[0] = False
 
     def _record(self, cause: str) -> None:
         with suppress(BlockingIOError):

@@ -53,7 +53,7 @@ def declare_resources() -> None:
         machine.capacity.update(luigi.configuration.get_config().getintdict("resources"))
         return
     url = core.scheduler_url or f"http://{core.scheduler_host}:{core.scheduler_port}/"
-    scheduler = RemoteScheduler(url)
+    scheduler: Any = RemoteScheduler(url)
     try:
         known = {resource["name"]: resource["num_total"] for resource in scheduler.resource_list()}
         scheduler.update_resources(**here | known)

@@ -22,7 +22,7 @@ from apecore.files import (
     same_content,
     value_digest,
 )
-from apecore.locks import locked
+from apecore.locks import locked, remove_if_free
 from tasks.loading import TextSettings
 
 FORMAT = "chained-ape model"
@@ -108,13 +108,19 @@ def check_replaceable(directory: Path) -> None:
         )
 
 
+def tidy(directory: Path) -> None:
+    """Remove the files of a run that was killed while it wrote the model."""
+    directory = directory.resolve()
+    for path in [directory.with_name(f"{TEMPORARY}{directory.name}.lock"), *directory.glob(f"{TEMPORARY}*")]:
+        remove_if_free(path)
+
+
 def is_published(contents: Contents, directory: Path) -> bool:
     return (
         (directory / MODEL).is_file()
         and (directory / MODEL).read_bytes() == json_bytes(contents.model)
         and all(same_content(path, directory / name) for name, path in contents.files.items())
         and len(list(directory.glob(WEIGHTS))) == 1
-        and not any(directory.glob(f"{TEMPORARY}*"))
     )
 
 
@@ -122,8 +128,8 @@ def publish(contents: Contents, directory: Path) -> None:
     try:
         if not directory.exists():
             _create(contents, directory.resolve())
-        if not is_published(contents, directory):
-            with locked(directory / f"{TEMPORARY}lock", str(directory)):
+        with locked(directory / f"{TEMPORARY}lock", str(directory)):
+            if not is_published(contents, directory):
                 _write(contents, directory)
     except OSError as error:
         raise UserError(f"Cannot write the model to {directory}: {error.strerror}.") from error
@@ -135,6 +141,7 @@ def _create(contents: Contents, directory: Path) -> None:
     with locked(Path(f"{partial}.lock"), str(directory)):
         try:
             if not directory.exists():
+                shutil.rmtree(partial, ignore_errors=True)
                 _write(contents, partial)
                 partial.rename(directory)
         finally:

@@ -100,7 +100,9 @@ class TrainChainedAPE(JobTask):
             )
         if not (self.is_example and self.model_path == EXAMPLE):
             model_directory.check_replaceable(self.model_path)
-        read_terms(job.protected_terms)
+        model_directory.tidy(self.model_path)
+        if read_terms(job.protected_terms) and not job.recipe.protect:
+            raise UserError("--protected-terms has no effect with protect=off. Leave one of them out.")
         if "phrase" in job.stages and job.engine == "moses":
             from moses_wrappers.tools import check_tools
 

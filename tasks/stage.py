@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from multiprocessing import parent_process
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import luigi
 import msgspec
@@ -27,8 +27,13 @@ FULL_DISK_BYTES = 1 << 16
 MAX_REASONS = 3
 MAX_MANIFESTS_SEARCHED = 200
 
+if TYPE_CHECKING:
+    Task = Any  # Luigi's annotations forbid the positional arguments that it accepts.
+else:
+    Task = luigi.Task
 
-class Stage(luigi.Task):
+
+class Stage(Task):
     """A subclass says what it reads (`requires`, `files`, `settings`) and how to `build` its output.
 
     The key hashes the *content* of upstream outputs, so a change that leaves a stage's output as it was
@@ -102,6 +107,8 @@ class Stage(luigi.Task):
         return manifest
 
     def process_resources(self) -> dict[str, int]:
+        # Luigi's only call to the parent when a stage ends. What the parent has verified, no worker rehashes.
+        self.complete()
         wanted = {"cores": self.job.runtime.threads if self.uses_cores else 1}
         if self.uses_gpu and self.job.runtime.device != "cpu" and machine.gpu_ids():
             wanted["gpus"] = 1
