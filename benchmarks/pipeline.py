@@ -1,5 +1,6 @@
-"""What the pipeline itself costs: start-up, a run with nothing to do, and applying to ever longer files."""
+"""What the pipeline itself costs: start-up, a run with nothing to do, and ever longer files."""
 
+import sys
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
@@ -8,12 +9,25 @@ from apecore.lines import read_lines, write_lines
 from benchmarks.timing import DATA, LUIGI, POSTEDIT, Cost, measure
 
 CORPUS = DATA / "wmt-en-de-it"
+RAW = DATA / "apertium-en-es"
 REPEATS = 5
+SIZES = (100_000, 1_000_000)
+EDIT = "from pipeline import PostEditor; PostEditor.load('model').edit(open('new.mt').read().splitlines())"
+PREPARE = """
+import luigi
+from tasks.data import Job, Tokenise
+assert luigi.build([Tokenise(Job("work", "big", "es", "en"))], local_scheduler=True, log_level="ERROR")
+"""
 
 
 def training_command(corpus: Path) -> list[str | Path]:
     splits = [word for split in ("train", "dev", "test") for word in (f"--{split}", corpus / split)]
     return [*LUIGI, "TrainChainedAPE", *splits, "--source-lang", "en", "--target-lang", "de"]
+
+
+def write_distinct(path: Path, segments: list[str], size: int) -> None:
+    """A number makes every line distinct, so that a cache of lines or of words would show as growth."""
+    write_lines(path, (f"{text} {number}" for number, text in enumerate(islice(cycle(segments), size))))
 
 
 def row(name: str, cost: Cost) -> None:
@@ -27,7 +41,7 @@ def median(command: list[str | Path], folder: Path) -> Cost:
 def main() -> None:
     train = [*training_command(CORPUS), "--tokenized", "--stages", "phrase", "--set", "gate=off"]
     apply: list[str | Path] = [*POSTEDIT, "apply", "model", "--mt", "new.mt", "--output", "new.ape"]
-    segments = list(read_lines(CORPUS / "train.mt"))
+    segments = [*read_lines(CORPUS / "dev.mt"), *read_lines(CORPUS / "test.mt")]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         measure(train, folder)
@@ -36,14 +50,19 @@ def main() -> None:
         row("`TrainChainedAPE` with nothing to do", median(train, folder))
         write_lines(folder / "new.mt", segments[:1])
         row("`postedit apply`, one line", median(apply, folder))
-        for size in (100_000, 1_000_000):
-            # The number makes every line distinct, so a cache of lines or of words would show as growth.
-            write_lines(
-                folder / "new.mt", (f"{text} {n}" for n, text in enumerate(islice(cycle(segments), size)))
-            )
+        for size in reversed(SIZES):
+            write_distinct(folder / "new.mt", segments, size)
             row(f"`postedit apply`, {size:,} lines", measure(apply, folder))
-        luigi = [*LUIGI, "PostEdit", "--model", "model", "--mt", "new.mt", "--output", "new.ape"]
-        row("`PostEdit`, 1,000,000 lines", measure([*luigi], folder))
+        luigi = [*LUIGI, "PostEdit", "--model", "model", "--mt", "new.mt", "--output", "luigi.ape"]
+        row(f"`PostEdit`, {SIZES[0]:,} lines", measure([*luigi], folder))
+        row(f"`PostEditor.edit`, {SIZES[0]:,} lines", measure([sys.executable, "-c", EDIT], folder))
+        for size in SIZES:
+            for side in ("src", "mt", "pe"):
+                write_distinct(folder / f"big.{side}", list(read_lines(RAW / f"train.{side}")), size)
+            row(
+                f"Read, filter and tokenise {size:,} raw triples",
+                measure([sys.executable, "-c", PREPARE], folder),
+            )
 
 
 if __name__ == "__main__":

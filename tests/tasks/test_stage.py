@@ -77,7 +77,7 @@ def test_a_file_that_changes_while_it_is_read_is_not_cached(stage, source, build
 
 
 def test_resources_fit_the_scheduler_and_do_not_name_the_task(make_job, monkeypatch):
-    class Heavy(Stage):
+    class Heavy(Copy):
         uses_cores = uses_gpu = True
 
     monkeypatch.setattr(machine, "capacity", {"cores": 4})
