@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from apecore.calibration import Calibration
-from apecore.corpus import Corpus
+from apecore.corpus import Corpus, Words
 from apecore.corrector import Corrector
 from apecore.edits import WordEdit, apply_edits, group_edits
 from apecore.ter import edit_counts, ter_statistics
@@ -30,7 +30,8 @@ def label(proposals: Sequence[list[WordEdit]], tune: Corpus) -> tuple[np.ndarray
 
     So the gains of the groups above any threshold add up to just what that threshold would gain.
     """
-    confidences, versions, references, ends = [], [], [], []
+    confidences, ends, versions = [], [], []
+    references: list[Words] = []
     for edits, mt, pe in zip(proposals, tune.mt, tune.pe, strict=True):
         made = set()
         versions.append(mt)
@@ -54,7 +55,7 @@ def fit(confidences: np.ndarray, gains: np.ndarray) -> Calibration:
     usual_gain, usual_harm = (np.append(sizes[sizes > 0], 1).mean() for sizes in (gains, -gains))
     pays = helps * usual_gain > HARM_WEIGHT * harms * usual_harm
     threshold = 0.0 if pays[0] else float(raw[pays.argmax()]) if pays.any() else NEVER
-    points = np.unique(np.linspace(0, len(raw) - 1, POINTS).astype(int))
+    points = np.unique(np.quantile(level, np.linspace(0, 1, POINTS), method="nearest"))
     return Calibration(tuple(raw[points].tolist()), tuple(helps[points].round(4).tolist()), threshold)
 
 

@@ -19,7 +19,7 @@ INSERTION, DELETION, SUBSTITUTION, SHIFT, LENGTH = range(5)
 MATCHES, RISES, FALLS, DIAGONAL, DOWN = range(5)
 
 # Nothing here allocates, and counting references to the arrays would take most of the time.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 class Scratch(NamedTuple):
@@ -240,7 +240,8 @@ def reverse(scratch: Scratch, start: int, end: int) -> None:
 def count_edits(scratch: Scratch, ref: np.ndarray, n: int) -> tuple[int, int, int]:
     """Shift while it helps. Return the distance that is left, its substitutions, and the shifts."""
     m = len(ref)
-    distance = floor = left = shifts = checked = np.int64(0)
+    # A literal 0 would make Numba compile a second copy of each function that it is passed to.
+    distance = floor = left = shifts = checked = n - n
     in_bits = m <= 64
     if in_bits:
         floor = start_bits(scratch, ref, n)
