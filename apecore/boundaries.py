@@ -6,13 +6,22 @@ from functools import cache
 from typing import Any
 
 from apecore.corpus import Words
-from apecore.items import MNEMONIC, UNSPACED
+from apecore.items import LEADING_MARK, MNEMONIC, UNSPACED
 
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]{{1,2000}})")  # Sudachi refuses a long input.
 
 
 def split_chunk(chunk: str, language: str, following: str = "A") -> Words:
-    """Cut text that has no white space. A full stop may stay with its word, going by the `following` word."""
+    """Cut text that has no white space, leaving out the mark of `_Open` (see `apecore.mnemonics`).
+
+    A last full stop may stay with its word, going by the `following` word.
+    """
+    *pieces, last = LEADING_MARK.split(chunk)
+    words = [word for piece in pieces for word in _split_piece(piece, language, "A")]
+    return words + _split_piece(last, language, following)
+
+
+def _split_piece(chunk: str, language: str, following: str) -> Words:
     if language not in ("ja", "zh"):
         return _split_like_moses(chunk, language, following)
     words = []

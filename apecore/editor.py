@@ -9,6 +9,7 @@ from apecore.corpus import Words
 from apecore.corrector import Corrector
 from apecore.edits import WordEdit, group_edits
 from apecore.errors import UserError
+from apecore.mnemonics import with_marks
 from apecore.protection import Protection
 from apecore.rewrite import Edit, splice, to_spans
 from apecore.spacing import Spacing
@@ -75,7 +76,7 @@ class Editor:
     def _attempt(
         self, text: str, words: Words, edits: Sequence[WordEdit], source: str | None
     ) -> Result | None:
-        spans = to_spans(text, words, edits, self.spacing)
+        spans = to_spans(text, *with_marks(text, words, edits), self.spacing)
         if spans is None:
             return None
         edited = splice(text, spans)

@@ -51,6 +51,7 @@ _KINDS = {
 }
 # These are protected too, but are parts of ordinary words.
 MNEMONIC = r"(?:&(?<!&&)|[_~])(?=[^\W_])"
+LEADING_MARK = re.compile(r"[&_~](?<![\w&~].)(?=[^\W\d_])")
 _IN_WORDS = {"mnemonic": MNEMONIC, "number": r"(?:(?<![^\s(\[])[-−])?\d++(?:[.,:]\d++)*+", "count": "#"}
 
 WHOLE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))

@@ -11,6 +11,7 @@ from apecore.items import LETTER, UNNUMBERED_PRINTF, Item, find_items
 # printf arguments and empty braces are filled in the order of the text, also inside a tag or an address.
 _UNNUMBERED = re.compile(rf"%%|%[A-Z][A-Z0-9_]{{2}}|({UNNUMBERED_PRINTF}|\{{(?:[:!][^{{}}]*+)?\}})")
 _MOSES_QUOTE = re.compile("&quot;|&apos;")  # In the output of Moses's tokeniser, these are just punctuation.
+_DATE_FIELDS = {"%B", "%H", "%I", "%M", "%Y", "%y"}  # strftime has them and printf does not.
 _MARKUP = ("tag", "template", "choice", "brace")
 
 
@@ -71,7 +72,9 @@ def _counts_approach(old: Counter[Item | str], new: Counter[Item | str], goal: C
 
 
 def _arguments(items: list[Item]) -> list[str]:
-    return [argument for _, text in items for argument in _UNNUMBERED.findall(text) if argument]
+    arguments = [argument for _, text in items for argument in _UNNUMBERED.findall(text) if argument]
+    is_date_format = "%s" not in arguments and not _DATE_FIELDS.isdisjoint(arguments)
+    return [] if is_date_format else arguments
 
 
 def _markup(items: list[Item]) -> list[str]:

@@ -99,7 +99,7 @@ def _plain_shape(word: str) -> Shape:
     left, right = _edge(word[0]), _edge(word[-1])
     if not any(map(str.isalnum, word)):
         return left, right
-    # The dots of ".log" and "etc." and a mnemonic are parts of a word, but "'s" and "l'" cling.
+    # The dots of ".log" and "etc." and a mnemonic's mark are parts of a word, but "'s" and "l'" cling.
     return _WORD if left in ".-&_~" else left, _WORD if right in ".-_" else right
 
 

@@ -23,7 +23,7 @@ def surface(word: str) -> str:
 
 
 def locate(words: Words, text: str) -> list[tuple[int, int]]:
-    """The `(start, end)` of each of the words of `text`. Only white space lies between them."""
+    """The `(start, end)` of each word of `text`. Between them lie only spaces and mnemonics' marks."""
     spans, end = [], 0
     for word in words:
         start = text.find(word[0], end)
@@ -33,7 +33,7 @@ def locate(words: Words, text: str) -> list[tuple[int, int]]:
 
 
 class Tokenizer:
-    """Splits as sacremoses does, but keeps placeholders, tags and addresses whole, and loses no character."""
+    """Splits as sacremoses does, but keeps placeholders, tags and addresses whole."""
 
     def __init__(self, language: str | None, tokenized: bool) -> None:
         self.language = base_language(language or "en")

@@ -75,6 +75,23 @@ def test_no_spaces_are_invented(language, text, expected):
     assert edit_towards(text, expected, language=language).text == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "goal", "expected"),
+    [
+        ("&Akte öffnen", "Datei öffnen", "&Datei öffnen"),
+        ("Neue _Akte", "Neue leere Akte", "Neue leere _Akte"),
+        ("(~Akte) zu", "(die Ablage) zu", "(die ~Ablage) zu"),
+        ("_Öffnen die Akte", "Nun die Akte öffnen", "Nun die Akte _öffnen"),
+        ("L_ock layer", "Bloquear layer", "_Bloquear layer"),
+        ("_Lock layer", "Blo_quear layer", "Blo_quear layer"),
+        ("set max_size", "set size", "set max_size"),
+        ("_Open it", "it", "_Open it"),
+    ],
+)
+def test_a_mnemonic_follows_its_word(text, goal, expected):
+    assert edit_towards(text, goal).text == expected
+
+
 def test_an_edit_is_the_smallest_span():
     result = edit_towards("a old b c d e", "a new b d x e", tokenized=True)
     spans = [(edit.start, edit.end, edit.old, edit.new, edit.stage) for edit in result.edits]
@@ -145,7 +162,7 @@ def test_random_edits_break_nothing(case, protect):
     for layout in (r"\n", r"\A\s*", r"\s*\Z"):
         assert re.findall(layout, rebuilt) == re.findall(layout, text)
     if protect:
-        items = re.compile("|".join(map(re.escape, ITEMS)))
+        items = re.compile("|".join(map(re.escape, ITEMS)).replace("File", "(?=[A-Za-z])"))
         assert Counter(items.findall(rebuilt)) == Counter(items.findall(text))
         for ordered in ("%[sd]", "<[^>]+>"):
             assert re.findall(ordered, rebuilt) == re.findall(ordered, text)

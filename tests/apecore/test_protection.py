@@ -45,6 +45,7 @@ def test_harm_is_refused(old, new):
     [
         ('Art "%s" fehlt', "Es fehlt der Typ «%s»"),
         ("%1$d von %2$s, {0} {1}", "%2$s hat %1$d, {1} {0}"),
+        ("%B %d, %Y", "%d. %B %Y"),
         ("3 von 5", "von 5 nur 3"),
         ("<g1>fett</g1> %s", "%s <g1>sehr dick</g1>"),
         ("&Akte öffnen", "Datei ö&ffnen"),

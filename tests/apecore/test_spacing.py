@@ -26,7 +26,7 @@ def test_the_users_conventions_carry_over(language, seen, unseen):
 @pytest.mark.parametrize(
     ("language", "text"),
     [
-        ("en", 'Open the .log file (or "%s"), then <a href="x y">_Save</a> it...'),
+        ("en", 'Open the .log file (or "%s"), then <a href="x y">S_ave</a> it...'),
         ("ja", "「PDF」を%sに保存(_S)します。"),
     ],
 )

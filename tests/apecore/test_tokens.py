@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import chain
 
 import pytest
 from hypothesis import given
@@ -18,9 +19,20 @@ WHOLE = [
     *["<b>", "</g1>", "<x2/>", "<0>", '<a href="x y" title="a > b">', "<a\nhref='x'>", "<!-- a note -->"],
     *["https://example.org/a_(b)?c=1&d=%20#e", "www.example.org", "first.last+tag@mail.example.org"],
     *["/usr/bin/env", "~/.config/app", "../a/b", "C:\\Users\\me\\a.txt", "\\\\server\\share", "src/main.py"],
-    *["&File", "co&pia", "_Open", "~Save", "max_wal_size", "1,000.5"],
+    *["co&pia", "E_xit", "__init__", "max_wal_size", "1,000.5"],
 ]
-PIECES = [*WHOLE, *" \t\n\u00a0\u2028.,'\"-<>{}%\x00\x01", "DOTMULTI", "...", "word", "Mr.", "開く", "文件"]
+PIECES = [
+    *WHOLE,
+    *" \t\n\u00a0\u2028.,'\"-<>{}%\x00\x01",
+    "DOTMULTI",
+    "_",
+    "&",
+    "...",
+    "word",
+    "Mr.",
+    "開く",
+    "文件",
+]
 
 
 @pytest.mark.parametrize("item", WHOLE)
@@ -34,6 +46,7 @@ def test_an_item_is_one_word(item):
     [
         ("<g1>Click</g1>here<x2/>.", "<g1> Click </g1> here <x2/> ."),
         ('a | [b] "c" & d', 'a | [ b ] " c " & d'),
+        ("&File _Open ~Save", "File Open Save"),
         ("DOTMULTI... DOTDOTMULTI.", "DOTMULTI ... DOTDOTMULTI ."),
         ("a\x01b, c", "a \x01 b , c"),
         ("cafe\u0301, soft\u00adware.", "cafe\u0301 , soft\u00adware ."),
@@ -78,12 +91,13 @@ def test_tokenised_text_is_split_at_white_space_alone():
 
 @pytest.mark.parametrize("language", ["en", "fr", "ja", "zh"])
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
-def test_words_cover_all_but_white_space(language, text):
+def test_words_cover_all_but_white_space_and_marks(language, text):
     tokenizer = Tokenizer(language, tokenized=False)
     words, spans = tokenizer.words(text), tokenizer.spans(text)
     assert " ".join(words).split() == words
     assert [surface(text[start:end]) for start, end in spans] == list(map(surface, words))
-    assert "".join("".join(text[start:end] for start, end in spans).split()) == "".join(text.split())
+    edges = [0, *chain.from_iterable(spans), len(text)]
+    assert all(text[start:end].strip() in "&_~" for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 def test_boundaries_are_those_of_sacremoses(shared):
