@@ -20,8 +20,8 @@ TEMPORARY = ".unfinished-"
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield an empty file, with the same suffixes, that becomes `path` if the block succeeds."""
-    if path.exists() and not path.is_file():
-        yield path  # A device or a pipe must not be replaced.
+    if path.exists() and (not path.is_file() or str(path.parent) in ("/dev", "/dev/fd")):
+        yield path  # A device, a pipe, or the file behind /dev/stdout must not be replaced.
         return
     path = path.resolve()
     # Always the same name, so that the next attempt takes over what a killed one left.

@@ -1,7 +1,5 @@
 """Line-aligned text files, plain or compressed. Only a line feed ends a segment."""
 
-import lzma
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -22,7 +20,7 @@ def read_lines(path: Path) -> Iterator[str]:
                 yield line.removesuffix("\n").removesuffix("\r")
     except UnicodeDecodeError as error:
         raise UserError(f"{path}, line {number}: not UTF-8 ({error.reason}). Save it as UTF-8.") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except Exception as error:  # Each decompressor has an error class of its own.
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 

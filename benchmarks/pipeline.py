@@ -27,7 +27,8 @@ def training_command(corpus: Path) -> list[str | Path]:
 
 def write_distinct(path: Path, segments: list[str], size: int) -> None:
     """A number makes every line distinct, so that a cache of lines or of words would show as growth."""
-    write_lines(path, (f"{text} {number}" for number, text in enumerate(islice(cycle(segments), size))))
+    lines = enumerate(islice(cycle(segments), size))
+    write_lines(path, (text.replace(" ", f" {number} ", 1) for number, text in lines))
 
 
 def row(name: str, cost: Cost) -> None:

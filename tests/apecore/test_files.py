@@ -20,6 +20,9 @@ def test_bad_input_names_its_file_and_line(tmp_path):
     one.write_bytes(b"a\nb\xff\n")
     with pytest.raises(UserError, match="one, line 2: not UTF-8"):
         list(read_lines(one))
+    (tmp_path / "bad.gz").write_bytes(gzip.compress(b"text\n" * 99)[:12] + b"\xff" * 40)
+    with pytest.raises(UserError, match=r"Cannot read .*bad\.gz"):
+        list(read_lines(tmp_path / "bad.gz"))
     write_lines(one, "abc")
     write_lines(two, "a")
     with pytest.raises(UserError, match=r"one has 3, .*two has 1"):
