@@ -112,9 +112,10 @@ def main() -> None:
                 commands["translate-toolkit"] = [toolkit, "-c", TOOLKIT, *paths]
             for tool, command in commands.items():
                 cost = measure(command)
+                size, seconds = paths[0].stat().st_size / 1e6, cost.cpu_seconds
                 print(
-                    f"| {file} | {paths[0].stat().st_size / 1e6:.0f} | {count:,} | {tool} | {int(cost.output):,} "
-                    f"| {cost.cpu_seconds:.2f} | {cost.cpu_seconds / count * 1e6:.1f} | {cost.peak_megabytes:.0f} |"
+                    f"| {file} | {size:.0f} | {count:,} | {tool} | {int(cost.output):,} "
+                    f"| {seconds:.2f} | {seconds / count * 1e6:.1f} | {cost.peak_megabytes:.0f} |"
                 )
 
 

@@ -48,7 +48,7 @@ class Layout(NamedTuple):
             return None
         self.request.check_languages(self.label, text.get("source language"), text.get("target language"))
         mt = text["mt"] if text.get("mt", "").strip() else None
-        return Segment(text.get("id") or position, src, target, raw, render, mt)
+        return Segment(text.get("id", "").strip() or position, src, target, raw, render, mt)
 
 
 def header_score(rows: Sequence[Sequence[str]], request: Request) -> tuple[int, int]:

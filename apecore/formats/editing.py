@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from apecore.errors import UserError
-from apecore.formats.kinds import is_plain, read_pieces, suffix
+from apecore.formats.kinds import MODULES, is_plain, read_pieces, suffix
 from apecore.formats.plain import aligned_batches, check_lines
 from apecore.formats.segment import UNTRANSLATED, Piece, Request, Segment, Unwritable
 from apecore.formats.streams import open_output
 
-# A batch also ends after this many pieces for each segment that it could hold, so memory stays flat.
-PIECES_PER_SEGMENT = 8
+# A batch also ends at this size, so memory stays flat where segments are long or few are offered.
+BATCH_BYTES = 2 << 20
 
 
 class HasText(Protocol):
@@ -58,6 +58,8 @@ def post_edit_file(
         raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
     if not plain and src and src != mt:
         raise UserError(f"The source of {mt} is read from that file. Leave out --src.")
+    if output and MODULES.get(suffix(output)) not in (None, MODULES.get(suffix(mt))):
+        raise UserError(f"The output has the format of {mt}, so it cannot be called {output.name}.")
     request = Request(source_lang, target_lang, columns, side="mt", editing=True)
     with open_output(output, streamed=plain) as file:
         if plain:
@@ -101,17 +103,19 @@ class _Run(Generic[Result]):
     def edit_pieces(self, pieces: Iterable[Piece]) -> Iterator[bytes]:
         waiting: list[Piece] = []
         batch: list[Segment] = []
+        size = 0
         for piece in pieces:
             waiting.append(piece)
+            size += len(piece.raw if isinstance(piece, Segment) else piece)
             if isinstance(piece, Segment):
                 self.tally.segments += 1
                 if piece.settled or not piece.target.strip():
                     self.tally.left_alone[piece.settled or UNTRANSLATED] += 1
                 else:
                     batch.append(piece)
-            if len(batch) == self.batch_size or len(waiting) == self.batch_size * PIECES_PER_SEGMENT:
+            if len(batch) == self.batch_size or size > BATCH_BYTES:
                 yield self._finish(batch, waiting)
-                waiting, batch = [], []
+                waiting, batch, size = [], [], 0
         yield self._finish(batch, waiting)
 
     def _finish(self, batch: list[Segment], waiting: list[Piece]) -> bytes:

@@ -22,6 +22,8 @@ TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:\s*)?|[\[\]{}]')
 
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
     keys = list({key: None for _, _, record in islice(_records(path), SAMPLE_RECORDS) for key in record})
+    if not keys:
+        raise UserError(f"{path} is empty.")
     layout = find_layout([keys], request, path)
     target_key = keys[layout.places["target"]]
     for number, raw, record in _records(path):

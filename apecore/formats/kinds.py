@@ -26,7 +26,9 @@ MODULES = {
 ADVICE = {
     **dict.fromkeys((".xls", ".xlsm", ".ods"), "Save it as .xlsx or .csv."),
     **dict.fromkeys((".zip", ".mqxlz", ".sdlppx", ".sdlrpx"), "Unzip it, and name the files inside."),
-    **dict.fromkeys((".xml", ".mxliff", ".txlf", ".ts"), "If it is XLIFF or TMX, name it .xlf or .tmx."),
+    **dict.fromkeys((".mxliff", ".txlf", ".ts"), "Export it as standard XLIFF."),
+    ".xml": "If it is XLIFF or TMX, name it .xlf or .tmx.",
+    ".pot": "A template has no translations; name the .po file.",
     ".json": "If it has one JSON object a line, name it .jsonl.",
     ".mo": "Turn it into a .po file with msgunfmt.",
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.streams import decode, open_input
+from apecore.formats.streams import decode, read_parts
 
 
 class Lines(NamedTuple):
@@ -23,12 +23,11 @@ class Lines(NamedTuple):
 
 def read_batches(path: Path, size: int) -> Iterator[Lines]:
     number = 1
-    with open_input(path) as file:
-        while raw := list(islice(file, size)):
-            block = decode(b"".join(raw), path, number)
-            texts = (block.removeprefix("\ufeff") if number == 1 else block).split("\n")[: len(raw)]
-            yield Lines(number, raw, [text.removesuffix("\r") for text in texts] if "\r" in block else texts)
-            number += len(raw)
+    for raw in read_parts(path, lambda file: list(islice(file, size))):
+        block = decode(b"".join(raw), path, number)
+        texts = (block.removeprefix("\ufeff") if number == 1 else block).split("\n")[: len(raw)]
+        yield Lines(number, raw, [text.removesuffix("\r") for text in texts] if "\r" in block else texts)
+        number += len(raw)
 
 
 def aligned_batches(mt: Path, src: Path | None, size: int) -> Iterator[tuple[Lines, list[str] | None]]:

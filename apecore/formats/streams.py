@@ -1,41 +1,44 @@
 """Opening input and output as bytes, plain or compressed."""
 
-import lzma
 import shutil
 import sys
 import tempfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from xopen import xopen
 
 from apecore.errors import UserError
 from apecore.files import atomic_path
 
+Part = TypeVar("Part")
+BLOCK_BYTES = 1 << 16
 # The most that one line, row or XML unit may take, so that a small archive cannot fill the memory.
-MAX_RECORD_BYTES = 16 << 20
+MAX_RECORD_BYTES = 4 << 20
 
 
-@contextmanager
-def open_input(path: Path) -> Iterator[IO[bytes]]:
-    """Open `path`; `-` is standard input."""
+def read_parts(path: Path, read: Callable[[IO[bytes]], Part]) -> Iterator[Part]:
+    """What `read` takes from the file, until that is nothing; `-` is standard input."""
     try:
         with xopen(str(path), "rb", threads=0) as file:
-            yield file
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            while part := read(file):
+                yield part
+    except Exception as error:  # Each decompressor has an error class of its own.
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
+def raw_blocks(path: Path) -> Iterator[bytes]:
+    return read_parts(path, methodcaller("read", BLOCK_BYTES))
+
+
 def raw_lines(path: Path) -> Iterator[bytes]:
-    with open_input(path) as file:
-        for number, raw in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES), b""), 1):
-            if len(raw) == MAX_RECORD_BYTES:
-                raise too_large(path, number)
-            yield raw
+    for number, raw in enumerate(read_parts(path, methodcaller("readline", MAX_RECORD_BYTES)), 1):
+        if len(raw) == MAX_RECORD_BYTES:
+            raise too_large(path, number)
+        yield raw
 
 
 def too_large(label: object, line: int) -> UserError:
@@ -63,12 +66,8 @@ def open_output(path: Path | None, streamed: bool) -> Iterator[IO[bytes]]:
                 yield spool
                 spool.seek(0)
                 shutil.copyfileobj(spool, sys.stdout.buffer)
-        elif path.exists() and not path.is_file():
-            # A pipe or a device must not be replaced.
-            with path.open("wb") as device:
-                yield device
         else:
-            with atomic_path(path.resolve()) as temporary, xopen(temporary, "wb", threads=0) as file:
+            with atomic_path(path) as temporary, xopen(temporary, "wb", threads=0) as file:
                 yield file
         sys.stdout.flush()
     except BrokenPipeError:

@@ -6,14 +6,13 @@ from pathlib import Path
 from apecore.errors import UserError
 from apecore.formats.inline import make_segment, nothing_at
 from apecore.formats.segment import Piece, Request, closest_language
-from apecore.formats.streams import open_input
+from apecore.formats.streams import raw_blocks
 from apecore.formats.xmltree import XML_LANG, Node, Placed, Window, splice
 
 
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
     memory = _Memory(path, request)
-    with open_input(path) as file:
-        yield from splice(file, path, "tmx", ("header", "tu"), memory.read_unit)
+    yield from splice(raw_blocks(path), path, "tmx", ("header", "tu"), memory.read_unit)
     found = sorted({code for codes in memory.choices for code in codes})
     # A memory in the target language alone has no source to be wrong.
     for language in (request.target_lang, request.source_lang)[: len(found)]:

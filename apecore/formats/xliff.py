@@ -6,7 +6,7 @@ from pathlib import Path
 from apecore.formats import xliff_marks as marks
 from apecore.formats.inline import make_segment, nothing_at, words_of
 from apecore.formats.segment import EXACT_MATCH, LOCKED, Piece, Request
-from apecore.formats.streams import open_input
+from apecore.formats.streams import raw_blocks
 from apecore.formats.xmltree import XML_LANG, Node, Placed, Window, splice
 
 # A segment's id within its unit, its source, its target, and the element that holds its state.
@@ -30,8 +30,7 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
         )
         return _segments(name, unit, ancestors, window, request.editing)
 
-    with open_input(path) as file:
-        yield from splice(file, path, "xliff", ("trans-unit", "unit"), read_unit)
+    yield from splice(raw_blocks(path), path, "xliff", ("trans-unit", "unit"), read_unit)
 
 
 def _segments(

@@ -16,7 +16,7 @@ from zipfile import BadZipFile, ZipFile
 from apecore.errors import UserError
 from apecore.formats.columns import HEADER_ROWS, Layout, NoColumns, find_layout
 from apecore.formats.segment import Piece, Request
-from apecore.formats.streams import open_input
+from apecore.formats.streams import BLOCK_BYTES, raw_blocks
 from apecore.formats.xmltext import escape_like
 from apecore.formats.xmltree import Node, Placed, Window, elements, splice
 
@@ -47,8 +47,7 @@ def rewrite(
 
 @contextmanager
 def _open(path: Path, request: Request) -> Iterator["_Workbook"]:
-    with open_input(path) as file:
-        file.read(1)  # Report an unreadable file as such.
+    next(raw_blocks(path), None)  # Report an unreadable file as such.
     try:
         with ZipFile(path) as archive:
             # A member never yields more than the size that it declares.
@@ -88,13 +87,19 @@ class _Workbook:
                     self.sheets[parts[link_id]] = name, layout
                 except NoColumns as failure:
                     failures.append(failure)
+        # Beside a real table, a sheet with one known word is a page of notes under a title.
+        tables = {member: sheet for member, sheet in self.sheets.items() if len(sheet[1].places) > 1}
+        self.sheets = tables or self.sheets
         if not self.sheets:
             raise failures[0] if failures else BadZipFile("it has no sheets")
 
-    def elements(self, member: str, root: str, name: str) -> Iterator[Node]:
+    def blocks(self, member: str) -> Iterator[bytes]:
         if member not in self.archive.NameToInfo:
             raise BadZipFile(f"it lacks {member}")
-        return elements(self.archive.open(member), f"{self.path}, {member}", root, (name,))
+        return iter(partial(self.archive.open(member).read, BLOCK_BYTES), b"")
+
+    def elements(self, member: str, root: str, name: str) -> Iterator[Node]:
+        return elements(self.blocks(member), f"{self.path}, {member}", root, (name,))
 
     def head(self, member: str) -> list[list[str]]:
         rows = map(_cells, islice(self.elements(member, "worksheet", "row"), HEADER_ROWS))
@@ -124,7 +129,7 @@ class _Workbook:
                 segment.settled = "formula, number or mixed formatting"
             return [(target.start, target.end, segment)]
 
-        return splice(self.archive.open(member), f"{self.path}, {member}", "worksheet", ("row",), read_row)
+        return splice(self.blocks(member), f"{self.path}, {member}", "worksheet", ("row",), read_row)
 
     def value(self, cell: Node | None) -> tuple[str, bool]:
         """A cell's text, and whether it is plain text that can be replaced without loss."""

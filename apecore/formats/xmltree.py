@@ -6,7 +6,8 @@ Serialising a tree would respell quotes, entities and line ends; copying the byt
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from typing import IO, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 from xml.parsers import expat
 
 import msgspec
@@ -15,7 +16,6 @@ from apecore.errors import UserError
 from apecore.formats.segment import Piece, Segment
 from apecore.formats.streams import MAX_RECORD_BYTES, too_large
 
-BLOCK_BYTES = 1 << 16
 MAX_DEPTH = 200
 COMMENT = "#comment"
 XML_LANG = "http://www.w3.org/XML/1998/namespace lang"
@@ -82,14 +82,14 @@ Placed = tuple[int, int, Segment]
 
 
 def splice(
-    file: IO[bytes],
+    blocks: Iterable[bytes],
     label: object,
     root: str,
     names: Collection[str],
     read_unit: Callable[[Node, list[Node], Window], Iterable[Placed]],
 ) -> Iterator[Piece]:
     """Cut a file into the segments that `read_unit` finds in the elements called `names`, and the rest."""
-    for window, units, done in _windows(file, label, root, names):
+    for window, units, done in _windows(blocks, label, root, names):
         position = window.offset
         for node, ancestors in units:
             for start, end, segment in read_unit(node, ancestors, window):
@@ -99,26 +99,23 @@ def splice(
         yield window.raw(position, done)
 
 
-def elements(file: IO[bytes], label: object, root: str, names: Collection[str]) -> Iterator[Node]:
-    return (node for _, units, _ in _windows(file, label, root, names) for node, _ in units)
+def elements(blocks: Iterable[bytes], label: object, root: str, names: Collection[str]) -> Iterator[Node]:
+    return (node for _, units, _ in _windows(blocks, label, root, names) for node, _ in units)
 
 
 def _windows(
-    file: IO[bytes], label: object, root: str, names: Collection[str]
+    blocks: Iterable[bytes], label: object, root: str, names: Collection[str]
 ) -> Iterator[tuple[Window, list[Unit], int]]:
     """Each stretch of the file, the units in it, and the offset at which the next stretch starts."""
     builder = _Builder(label, root, names)
     data, offset = b"", 0
-    while True:
-        block = file.read(max(BLOCK_BYTES, len(data)))
+    for block in chain(blocks, [b""]):
         data += block
         if offset == 0:
             builder.encoding = UTF_16_STARTS.get(data[:2], builder.encoding)
         units = builder.feed(block)
         done = builder.done if block else offset + len(data)
         yield Window(data, offset, builder.encoding), units, done
-        if not block:
-            return
         data, offset = data[done - offset :], done
         if len(data) > MAX_RECORD_BYTES:
             raise too_large(label, builder.parser.CurrentLineNumber)

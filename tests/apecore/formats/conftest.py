@@ -62,7 +62,8 @@ def xliff(save):
         body = "\n".join(
             unit
             if isinstance(unit, str)
-            else f'<trans-unit id="{number}"><source>{unit[0]}</source><target>{unit[1]}</target></trans-unit>'
+            else f'<trans-unit id="{number}"><source>{unit[0]}</source>'
+            f"<target>{unit[1]}</target></trans-unit>"
             for number, unit in enumerate(units, 1)
         )
         return save(

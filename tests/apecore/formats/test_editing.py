@@ -62,11 +62,13 @@ def test_a_late_fault_leaves_no_partial_output(xliff, save, capsys, tmp_path):
     assert set(tmp_path.iterdir()) == {job, earlier}
 
 
-def test_the_input_is_never_the_output(save, tmp_path):
+def test_unfit_outputs_are_refused(save, tmp_path):
     mt = save("a.mt", "a\n")
     (tmp_path / "link").symlink_to(mt)
     with pytest.raises(UserError, match="also an input"):
         post_edit_file(mt, tmp_path / "link", shout)
+    with pytest.raises(UserError, match=r"cannot be called a\.xlf"):
+        post_edit_file(mt, tmp_path / "a.xlf", shout)
     with pytest.raises(UserError, match="Cannot write"):
         post_edit_file(mt, tmp_path / "missing" / "out", shout)
 
@@ -75,3 +77,9 @@ def test_the_input_is_never_the_output(save, tmp_path):
 def test_a_missing_file_is_named(tmp_path, name):
     with pytest.raises(UserError, match=f"Cannot read .*{name}"):
         post_edit_file(tmp_path / name, None, shout)
+
+
+@pytest.mark.parametrize("name", ["a.mt.gz", "a.csv.gz", "a.tmx.gz"])
+def test_a_corrupt_archive_is_named(save, name):
+    with pytest.raises(UserError, match=f"Cannot read .*{name}"):
+        post_edit_file(save(name, gzip.compress(b"text")[:12] + b"\xff" * 40), None, shout)

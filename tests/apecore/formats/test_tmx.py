@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from apecore.errors import UserError
-from apecore.formats import post_edit_file, xmltree
+from apecore.formats import post_edit_file, streams
 
 
 def memory(*units, prolog=""):
@@ -23,7 +23,7 @@ def memory(*units, prolog=""):
 )
 @pytest.mark.parametrize("block_bytes", [7, 1 << 16])
 def test_only_the_target_changes(save, apply, monkeypatch, declared, bom, encoding, block_bytes):
-    monkeypatch.setattr(xmltree, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", block_bytes)
     prolog = f"{bom}<?xml version='1.0' encoding='{declared}'?><!DOCTYPE tmx SYSTEM 'tmx14.dtd'>"
     unit = {"DE-de": 'größe<ph x="1">ö</ph>', "fr": "ö", "en": "size"}
     text = memory(unit, {"en": "ö"}, unit, prolog=prolog)
@@ -69,7 +69,7 @@ def test_bad_xml_is_refused(save, read, content, message):
 
 @pytest.mark.parametrize("name", ["a.tmx.gz", "a.csv.gz", "a.jsonl.gz", "a.po.gz"])
 def test_an_endless_record_is_refused(save, read, name):
-    with pytest.raises(UserError, match="may not be over 16 MB"):
+    with pytest.raises(UserError, match="may not be over 4 MB"):
         read(save(name, gzip.compress(b"<tmx><tu>") + gzip.compress(b"a" * (1 << 20)) * 1000))
 
 

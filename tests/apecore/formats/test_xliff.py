@@ -89,7 +89,8 @@ def test_version_2(save, apply, read):
       <m:match ref="#a"><source>One</source><target>Memory</target></m:match>
       <m:match ref="#a" type="mt"><source><ph id="1"/>One</source><target><ph id="1"/>Ein</target></m:match>
       </m:matches>
-      <segment id="a" state="final"><source><ph id="1"/>One</source><target><ph id="1"/>Eins</target></segment>
+      <segment id="a" state="final"><source><ph id="1"/>One</source>
+        <target><ph id="1"/>Eins</target></segment>
       <ignorable><source> </source><target>zwo</target></ignorable>
       <segment state="initial"><source>Two</source><target><pc id="2">zwo</pc> </target></segment>
       <segment><source>Three</source></segment></unit></file>"""

@@ -12,7 +12,8 @@ from apecore.errors import UserError
 @pytest.fixture
 def workbook(tmp_path):
     book = openpyxl.Workbook()
-    book.active.append(["Read me first"])
+    book.active.append(["Translation"])
+    book.active.append(["Notes for the translator"])
     sheet = book.create_sheet("Job")
     rich = CellRichText("der ", TextBlock(InlineFont(b=True), "fette"))
     for row in (
@@ -49,6 +50,23 @@ def test_only_plain_text_cells_change_and_they_stay_text(workbook, apply):
         assert [name for name in old.namelist() if old.read(name) != new.read(name)] == [
             "xl/worksheets/sheet2.xml"
         ]
+
+
+def test_editing_a_shared_string_changes_one_cell(tmp_path, apply):
+    link = '<Relationship Id="{0}" Type="types/{0}" Target="{0}.xml"/>'
+    members = {
+        "_rels/workbook.xml.rels": f"<Relationships>{link.format('worksheet')}{link.format('sharedStrings')}"
+        "</Relationships>",
+        "workbook.xml": '<workbook xmlns:r="links"><sheet name="A" r:id="worksheet"/></workbook>',
+        "sharedStrings.xml": "<sst><si><t>src</t></si><si><t>mt</t></si>"
+        "<si><t>a_x000D_\nb</t><rPh><t>reading</t></rPh></si></sst>",
+        "worksheet.xml": '<worksheet><row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>'
+        '<row><c t="s"><v>2</v></c><c t="s"><v>2</v></c></row></worksheet>',
+    }
+    with ZipFile(tmp_path / "a.xlsx", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(f"xl/{name}", content)
+    assert apply(apply(tmp_path / "a.xlsx", str.upper).path).offered == [("a\nb", "A\nB")]
 
 
 def test_excel_escapes_survive(workbook, apply):
