@@ -12,6 +12,7 @@ from apecore.errors import UserError
 from apecore.mnemonics import with_marks
 from apecore.protection import Protection
 from apecore.rewrite import Edit, splice, to_spans
+from apecore.salvage import spare_item
 from apecore.spacing import Spacing
 from apecore.tokens import Tokenizer
 
@@ -65,12 +66,15 @@ class Editor:
         if edits and (result := self._attempt(text, words, edits, source)):
             return result
         # Together they break something. Take one group after another, the surest first, where it does not.
-        result, taken = Result(text, []), set[int]()
-        for first, *_ in sorted(group_edits(edits), key=lambda group: -group[0].confidence):
-            trial = [edit for edit in edits if edit.group in taken or edit.group == first.group]
-            if attempt := self._attempt(text, words, trial, source):
-                result = attempt
-                taken.add(first.group)
+        result, taken = Result(text, []), list[WordEdit]()
+        order = {(edit.start, edit.group): index for index, edit in enumerate(edits)}
+        for group in sorted(group_edits(edits), key=lambda group: -group[0].confidence):
+            spared = spare_item(words, group[0]) if len(group) == 1 else None
+            for version in (group, [spared]) if spared else (group,):
+                trial = sorted([*taken, *version], key=lambda edit: order[edit.start, edit.group])
+                if attempt := self._attempt(text, words, trial, source):
+                    result, taken = attempt, trial
+                    break
         return result
 
     def _attempt(

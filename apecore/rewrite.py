@@ -37,7 +37,8 @@ class _Gap(msgspec.Struct, gc=False):
 
 
 def splice(text: str, edits: Sequence[Edit]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for edit in edits:
         pieces += text[position : edit.start], edit.new
         position = edit.end

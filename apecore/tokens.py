@@ -75,7 +75,8 @@ def _chunk_splitter(language: str) -> Callable[[str], tuple[str, ...]]:
 
 def _up_to_last_item(text: str, split: Callable[[str], Words]) -> tuple[Words, str]:
     """Each item as one word, what lies between them by `split`, and the text that remains."""
-    words, position = [], 0
+    words: Words = []
+    position = 0
     for item in WHOLE.finditer(text):
         words += *split(text[position : item.start()]), item[0].translate(_HIDE)
         position = item.end()

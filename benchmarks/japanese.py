@@ -40,8 +40,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for split, part in SPLITS.items():
-            for side, lines in zip(("src", "mt", "pe"), zip(*triples[part], strict=True), strict=True):
-                write_lines(folder / f"{split}.{side}", lines)
+            for side, column in zip(("src", "mt", "pe"), zip(*triples[part], strict=True), strict=True):
+                write_lines(folder / f"{split}.{side}", column)
         options = "--train train --dev dev --source-lang en --target-lang ja --stages phrase --output model"
         measure([*LUIGI, "TrainChainedAPE", *options.split()], cwd=folder)
         applied = measure([*POSTEDIT, "apply", "model", "--mt", "test.mt", "--src", "test.src"], cwd=folder)

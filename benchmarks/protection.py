@@ -22,15 +22,15 @@ def main() -> None:
     src, mt, pe = (list(read_lines(CORPUS / f"test.{side}")) for side in ("src", "mt", "pe"))
     data = [
         "--train",
-        CORPUS / "train",
+        f"{CORPUS}/train",
         "--dev",
-        CORPUS / "dev",
+        f"{CORPUS}/dev",
         "--source-lang",
         "en",
         "--target-lang",
         "es",
     ]
-    with_source = ["--src", CORPUS / "test.src"]
+    with_source = ["--src", f"{CORPUS}/test.src"]
     print("| Protection | BLEU | Segments with a broken item |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for label, protect, source in (
@@ -40,7 +40,7 @@ def main() -> None:
         ):
             options = ["--stages", "phrase", "--set", f"protect={protect}", "--output", "model"]
             measure([*LUIGI, "TrainChainedAPE", *data, *options], cwd=Path(folder))
-            apply = [*POSTEDIT, "apply", "model", "--mt", CORPUS / "test.mt", *source]
+            apply: list[str | Path] = [*POSTEDIT, "apply", "model", "--mt", CORPUS / "test.mt", *source]
             output = measure(apply, cwd=Path(folder)).output.split("\n")[:-1]
             broken = sum(map(is_broken, src, mt, output))
             print(f"| {label} | {corpus_bleu(output, [pe]).score:.2f} | {broken} |")

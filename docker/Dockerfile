@@ -28,8 +28,9 @@ COPY . .
 RUN pip install ".[pretrained]"
 
 FROM ${PYTHON_IMAGE} AS runtime
+# libgomp and Perl are for a Moses mounted at /moses.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends libgomp1 tini \
+    && apt-get install --yes --no-install-recommends libgomp1 perl tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --user-group ape \
     && install --directory --mode 1777 /work /output \

@@ -128,6 +128,21 @@ def test_a_group_is_refused_whole_and_the_others_stay():
     assert make_editor(corrector, protect=False).edit(["a %s b c old"])[0].text == "b a c new"
 
 
+@pytest.mark.parametrize(
+    ("text", "goal", "expected"),
+    [
+        ("x old %s y", "x new %d y", "x new %s y"),
+        ("Ago 1 month", "ago a month", "ago 1 month"),
+        ("x %s old y", "x very new one y", "x %s very new one y"),
+        ("x old y", "x {0} new y", "x new y"),
+        ("x one y", "x just 1 y", "x one y"),
+        ("%d of %s", "%s has %d", "%d of %s"),
+    ],
+)
+def test_the_words_beside_a_refused_item_are_still_edited(text, goal, expected):
+    assert edit_towards(text, goal).text == expected
+
+
 def test_unsure_edits_are_left_out():
     corrector = Scripted([WordEdit(0, 1, ("x",), 0, 0.4), WordEdit(2, 3, ("y",), 1, 0.9)])
     assert make_editor(corrector, min_confidence=0.5).edit(["a b c"])[0].text == "a b y"
