@@ -1,6 +1,6 @@
 """What all settings are made of, and the options that say how, not what, to compute."""
 
-from typing import Annotated
+from typing import Annotated, dataclass_transform
 
 import msgspec
 
@@ -9,6 +9,7 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 
 
+@dataclass_transform(frozen_default=True)
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A typed section of a recipe."""
 

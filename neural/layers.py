@@ -1,0 +1,90 @@
+"""The building blocks of all networks. Shapes: B segments, T words, Q steps or hypotheses, D features."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from neural.vocabulary import IDENTITY, UNKNOWN_ID, WORD
+
+MASKED = -1e4  # Finite, so that a row with nothing to look at gives no NaN.
+State = tuple[Tensor, ...]
+
+
+def present(words: Tensor) -> Tensor:
+    """Which rows of `words` are not padding."""
+    return words[..., IDENTITY] != 0
+
+
+def take(states: Tensor, positions: Tensor) -> Tensor:
+    """`[B, T, D]` at `[B, Q]` gives `[B, Q, D]`."""
+    segments, length, _ = states.shape
+    flat = positions + length * torch.arange(segments, device=states.device)[:, None]
+    return pick_rows(states.flatten(0, 1), flat)
+
+
+def pick_rows(table: Tensor, index: Tensor) -> Tensor:
+    if table.is_cuda and table.is_floating_point():
+        return functional.embedding(index, table)  # Its gradient is repeatable there; index_select's is not.
+    return table.index_select(0, index.flatten()).view(*index.shape, table.shape[1])
+
+
+def word_ids(words: Tensor, dropout: float) -> Tensor:
+    ids = words[..., WORD]
+    return ids.masked_fill(torch.rand(ids.shape, device=ids.device) < dropout, UNKNOWN_ID) if dropout else ids
+
+
+class Dropout(nn.Dropout):
+    def forward(self, states: Tensor) -> Tensor:
+        if states.is_cuda or not self.training:
+            return super().forward(states)
+        # Random numbers are dear on a CPU, so each is cut into eight.
+        noise = torch.empty(-(-states.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
+        limit = int(256 * self.p)
+        kept = noise.view(torch.uint8)[: states.numel()].view(states.shape).ge_(limit)
+        return states * kept.to(states.dtype).mul_(256 / (256 - limit))
+
+
+class LSTM(nn.LSTM):
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__(inputs, size, batch_first=True)
+
+    def run(self, inputs: Tensor, state: State | None = None) -> Tensor:
+        """`[B, T, inputs]` gives `[B, T, size]`."""
+        start = None if state is None else (state[0][None], state[1][None])
+        if inputs.is_cuda and torch.is_autocast_enabled("cuda"):
+            with torch.autocast(
+                "cuda", torch.float16, cache_enabled=False
+            ):  # cuDNN's fastest kernels need it.
+                return self(inputs, start)[0].bfloat16()
+        return self(inputs, start)[0]
+
+    def step(self, inputs: Tensor, state: State) -> State:
+        weights = self.weight_ih_l0, self.weight_hh_l0, self.bias_ih_l0, self.bias_hh_l0
+        return torch.lstm_cell(inputs, state[:2], *weights)
+
+
+class BiLSTM(nn.Module):
+    """Padding changes nothing, without the cost of packed sequences: each segment is reversed within its length."""
+
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.rightward, self.leftward = LSTM(inputs, size), LSTM(inputs, size)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """`[B, T, inputs]` gives `[B, T, 2 * size]`."""
+        length = mask.shape[1]
+        mirror = (mask.sum(1, keepdim=True) - 1 - torch.arange(length, device=mask.device)) % length
+        return torch.cat(
+            [self.rightward.run(inputs), take(self.leftward.run(take(inputs, mirror)), mirror)], -1
+        )
+
+
+class Maxout(nn.Linear):
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__(inputs, 2 * size)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        first, second = super().forward(inputs).chunk(2, -1)
+        return (
+            first + (second - first).relu()
+        )  # The larger of the two, with a cheaper gradient than `maximum`.

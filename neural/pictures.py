@@ -1,0 +1,46 @@
+"""Where a network looks while it edits, as in figure 2 of Bérard et al. (2017)."""
+
+from typing import Any
+
+import torch
+
+from apecore.corpus import Corpus
+from apecore.edits import apply_edits
+from apecore.operations import EOS, INS
+from neural.batches import to_device
+from neural.corrector import NeuralCorrector
+
+PICTURES = 3
+CANDIDATES = 40
+READABLE_LENGTHS = range(5, 15)
+
+
+@torch.inference_mode()
+def attention_pictures(corrector: NeuralCorrector, tune: Corpus) -> list[dict[str, Any]]:
+    """For the first few short segments that the corrector edits."""
+    member, sources = corrector.members[0], tune.src or [[] for _ in tune.mt]
+    short = [
+        pair
+        for pair in zip(tune.mt, sources, strict=True)
+        if len(pair[0]) in READABLE_LENGTHS and len(pair[1]) < 20
+    ][:CANDIDATES]
+    proposals = corrector.propose([mt for mt, _ in short], [src for _, src in short])
+    pictures = []
+    for (mt, src), edits in [pair for pair in zip(short, proposals, strict=True) if pair[1]][:PICTURES]:
+        example = member.example(mt, src, apply_edits(mt, edits))
+        side, weights = member.network.attention(to_device(member.collate([example]), member.device))
+        _, _, kinds, touched = example
+        steps = [
+            f"INS({word})" if kind == INS else ("KEEP", "DEL")[kind]
+            for kind, word in zip(kinds[:-1], touched, strict=True)
+            if kind != EOS
+        ]
+        pictures.append(
+            {
+                "title": f"Attention over the {'source' if side == 'src' else 'MT'} while editing: {' '.join(mt)}",
+                "rows": [*steps, "EOS"],
+                "columns": [*example[side == "src"], "(end)"],
+                "weights": [[round(weight, 3) for weight in row] for row in weights[0].tolist()],
+            }
+        )
+    return pictures

@@ -1,0 +1,49 @@
+"""Running the costly layers only on the cells of a `[B, Q]` grid that need them."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Rows(NamedTuple):
+    """Some cells of a grid, as a flat list. On a GPU it is always all of them: counting would stall it."""
+
+    grid: torch.Size
+    cells: Tensor | None = None  # The cell of each row.
+    owners: Tensor | None = None  # The row of each cell; an arbitrary one where a cell has none.
+
+    @classmethod
+    def where(cls, wanted: Tensor) -> "Rows":
+        if wanted.is_cuda:
+            return cls(wanted.shape)
+        flat = wanted.flatten()
+        # An empty list would leave `spread` nothing to give.
+        cells = flat.nonzero()[:, 0] if flat.any() else torch.zeros(1, dtype=torch.long)
+        return cls(wanted.shape, cells, (flat.cumsum(0) - 1).clamp_(min=0))
+
+    @classmethod
+    def distinct(cls, labels: Tensor) -> "Rows":
+        """One row for all the cells with the same label."""
+        if labels.is_cuda:
+            return cls(labels.shape)
+        values, owners = labels.flatten().unique(return_inverse=True)
+        cells = torch.empty_like(values).scatter_reduce_(
+            0, owners, torch.arange(len(owners)), "amin", include_self=False
+        )
+        return cls(labels.shape, cells, owners)
+
+    def pick(self, grid: Tensor) -> Tensor:
+        """`[B, Q, ...]` gives `[rows, ...]`."""
+        flat = grid.flatten(0, 1)
+        return flat if self.cells is None else flat.index_select(0, self.cells)
+
+    def spread(self, rows: Tensor) -> Tensor:
+        """`[rows, ...]` gives `[B, Q, ...]`."""
+        return (rows if self.owners is None else rows.index_select(0, self.owners)).unflatten(0, self.grid)
+
+    def index(self, device: torch.device) -> Tensor:
+        """`[B, Q]`: the row of each cell."""
+        return (torch.arange(self.grid.numel(), device=device) if self.owners is None else self.owners).view(
+            self.grid
+        )
