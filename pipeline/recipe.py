@@ -42,8 +42,6 @@ def load_recipe(name: str, overrides: str = "") -> Recipe:
 
 def _read(name: str) -> dict[str, Any]:
     bundled = {path.stem: path for path in sorted(BUNDLED.glob("*.toml"))}
-    if name == "default" and name not in bundled:
-        return {}
     path = bundled.get(name, Path(name))
     if not path.is_file():
         raise UserError(f"There is no recipe '{name}'. Give a TOML file, or one of: {', '.join(bundled)}.")
@@ -52,7 +50,7 @@ def _read(name: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}") from error
     base = values.pop("extends", None if name in bundled else "default")
-    if base not in (None, "default", *bundled):
+    if base not in (None, *bundled):
         raise UserError(f"{path} extends '{base}', which is not one of: {', '.join(bundled)}.")
     return (_read(base) if base else {}) | values
 
