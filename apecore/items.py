@@ -11,14 +11,15 @@ from itertools import chain
 UNSPACED = (
     "\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
 )
-LETTER = rf"[^\W{UNSPACED}]"  # Or a digit or underscore, of a script that puts spaces between words.
+_LETTER = rf"[^\W{UNSPACED}]"  # Or a digit or underscore, of a script that puts spaces between words.
 
 _FORMAT = r"[-+#0']{0,5}(?:\d{1,4}|\*(?:\d\$)?)?(?:\.(?:\d{1,4}|\*(?:\d\$)?)?(?=[a-z])|\.\d{1,4})?"
 _CONVERSION = r"(?:(?:hh|ll|I64|[hlLqjzt])[diouxXfegsc]|[A-Za-z@])"
 UNNUMBERED_PRINTF = rf"%(?!(?<=\d%)ig|L\d){_FORMAT}{_CONVERSION}"  # Not the German "10%ig", nor Qt's "%L1".
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _URL_PART = rf"[^\s<>\"«»“”‘’„()\[\]{{}}\u3000-\u303f\uff00-\uff65{UNSPACED}]"
-_FILE = rf"{LETTER}++(?:[-.+]{{1,2}}{LETTER}++)*+"
+_FILE = rf"{_LETTER}++(?:[-.+]{{1,2}}{_LETTER}++)*+"
+_REST_OF_FOLDER = r"(?:(?: [A-Z(][\w()]*+){1,3}(?=\\))"  # As in "C:\Program Files (x86)\".
 
 _KINDS = {
     "tag": r"<!--[^<>]*+>|<(?:/?[^\W\d]|[?!][A-Za-z])(?:=\"[^\"<]*+\"|[^<>])*+>|</?\d{1,3}/?>",
@@ -38,11 +39,11 @@ _KINDS = {
         r"(?<![A-Za-z])(?:[A-Za-z]{2,12}://|www\.|mailto:(?=\S{1,64}@))"
         rf"(?:{_URL_PART}|\({_URL_PART}*+\)|\{{\w*+\}})+(?<![.,;:!?'])"
     ),
-    "email": rf"(?<![-.+])(?<!{LETTER}){_FILE}@{LETTER}(?:{LETTER}|-)*+(?:\.{LETTER}(?:{LETTER}|-)*+)++",
+    "email": rf"(?<![-.+])(?<!{_LETTER}){_FILE}@{_LETTER}(?:{_LETTER}|-)*+(?:\.{_LETTER}(?:{_LETTER}|-)*+)++",
     "path": (
-        rf"(?<![-.+/\\>)}}~])(?<!{LETTER})(?:"
+        rf"(?<![-.+/\\)}}~])(?<!{_LETTER})(?:"
         rf"(?:~|\.\.?)?(?:/\.{{0,2}}{_FILE})++/?"
-        rf"|(?:[A-Za-z]:|\\)(?:[\\/]{{1,2}}\.?{_FILE})++\\?"
+        rf"|(?:[A-Za-z]:|\\)(?:[\\/]{{1,2}}\.?{_FILE}{_REST_OF_FOLDER}?)++\\?"
         rf"|{_FILE}(?:[/\\]{_FILE})++(?:(?<=\.[a-z])|(?<=\.[a-z]{{2}})|(?<=\.[a-z]{{3}})|(?<=\.[a-z]{{4}})))"
     ),
     "escape": r"\\(?:[nrt]|[A-Za-z0-9]++)",
@@ -62,8 +63,8 @@ Item = tuple[str, str]  # Its kind and its text.
 
 
 def may_span_spaces(text: str) -> bool:
-    """Only tags and braces can hold white space. Any other text can be read chunk by chunk, from a cache."""
-    return "<" in text or "{" in text
+    """Only tags, braces and Windows paths hold white space. Other text is read in chunks, from a cache."""
+    return "<" in text or "{" in text or "\\" in text
 
 
 def find_items(text: str) -> list[Item]:

@@ -3,15 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 
 from rapidfuzz.distance import Indel
 
-from apecore.items import LETTER, UNNUMBERED_PRINTF, Item, find_items
+from apecore.items import UNNUMBERED_PRINTF, UNSPACED, Item, find_items
 
 # printf arguments and empty braces are filled in the order of the text, also inside a tag or an address.
 _UNNUMBERED = re.compile(rf"%%|%[A-Z][A-Z0-9_]{{2}}|({UNNUMBERED_PRINTF}|\{{(?:[:!][^{{}}]*+)?\}})")
 _MOSES_QUOTE = re.compile("&quot;|&apos;")  # In the output of Moses's tokeniser, these are just punctuation.
 _DATE_FIELDS = {"%B", "%H", "%I", "%M", "%Y", "%y"}  # strftime has them and printf does not.
+_BOUNDARY = rf"(?!(?<=[^\W_{UNSPACED}])[^\W_{UNSPACED}])"  # Anywhere but inside a word.
 _MARKUP = ("tag", "template", "choice", "brace")
 
 
@@ -19,10 +21,9 @@ class Protection:
     """An edit may leave the protected items as they are, or bring them closer to those of the source."""
 
     def __init__(self, terms: Iterable[str] = ()) -> None:
-        phrases = sorted({tuple(term.split()) for term in terms} - {()}, reverse=True)
-        patterns = "|".join(map(_term_pattern, phrases))
-        # Looking ahead finds terms that overlap. A term starts anywhere but between two letters.
-        self._terms = re.compile(rf"(?!(?<={LETTER}){LETTER})(?=({patterns}))") if phrases else None
+        patterns = _any_term(terms)
+        # Looking ahead finds terms that overlap.
+        self._terms = re.compile(f"{_BOUNDARY}(?=({patterns}){_BOUNDARY})") if patterns else None
 
     def allows(self, old: str, new: str, source: str | None = None, tokenized: bool = False) -> bool:
         if tokenized and ("&" in old or "&" in new):
@@ -42,8 +43,14 @@ class Protection:
         )
 
 
-def _term_pattern(words: tuple[str, ...]) -> str:
-    return r"\s+".join(map(re.escape, words)) + rf"(?!(?<={LETTER}){LETTER})"
+def _any_term(terms: Iterable[str]) -> str:
+    """White space may lie between a term's pieces, so that "C++" is also found in tokenised text."""
+    pieces = sorted({tuple(re.findall(r"\w+|\S", term)) for term in terms} - {()}, reverse=True)
+    # Grouped by their first character, a long list of terms is not tried one by one.
+    return "|".join(
+        f"(?={re.escape(first)})(?:" + "|".join(r"\s*".join(map(re.escape, term)) for term in group) + ")"
+        for first, group in groupby(pieces, key=lambda term: term[0][0])
+    )
 
 
 def _keeps_terms(old: list[str], new: list[str], source: list[str]) -> bool:

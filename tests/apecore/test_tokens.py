@@ -19,7 +19,7 @@ WHOLE = [
     *["<b>", "</g1>", "<x2/>", "<0>", '<a href="x y" title="a > b">', "<a\nhref='x'>", "<!-- a note -->"],
     *["https://example.org/a_(b)?c=1&d=%20#e", "www.example.org", "first.last+tag@mail.example.org"],
     *["/usr/bin/env", "~/.config/app", "../a/b", "C:\\Users\\me\\a.txt", "\\\\server\\share", "src/main.py"],
-    *["co&pia", "E_xit", "__init__", "max_wal_size", "1,000.5"],
+    *["C:\\Program Files (x86)\\App", "co&pia", "E_xit", "__init__", "max_wal_size", "1,000.5"],
 ]
 PIECES = [
     *WHOLE,
