@@ -13,6 +13,7 @@ from benchmarks.pipeline import training_command
 from benchmarks.timing import measure
 
 KILLS = 10
+OPTIONS = ["--recipe", "example", "--set", "gate=off,neural.epochs=2", "--threads", "1"]
 
 
 def kill_after(command: list[str | Path], folder: Path, seconds: float) -> str | None:
@@ -32,7 +33,8 @@ def main() -> None:
         data, calm = Path(name, "data"), Path(name, "calm")
         write_example(data)
         calm.mkdir()
-        command = [*training_command(data), "--recipe", "example", "--set", "gate=off", "--threads", "1"]
+        command = [*training_command(data), *OPTIONS]
+        measure(command, Path(name))  # Compiles the kernels, which later runs do not wait for.
         seconds = measure(command, calm).wall_seconds
         print("| Killed after | During | Same model after a rerun | Litter |\n|--:|---|---|--:|")
         for moment in range(1, KILLS + 1):

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from apecore.errors import UserError
 from apecore.files import check_output
@@ -67,7 +68,7 @@ def apply_model(
         mode=request.mode,
         min_confidence=request.min_confidence,
         protected_terms=read_terms(request.protected_terms),
-        **msgspec.structs.asdict(runtime),
+        **asdict(runtime),
     )
     too_long = 0
 
@@ -81,6 +82,12 @@ def apply_model(
         progress.advance(len(results))
         return results
 
+    def write_edits(segment: str | int, _src: str | None, _mt: str, result: "Result") -> None:
+        assert record
+        for each in result.edits:
+            fields = {"segment": segment, **asdict(each), "confidence": round(each.confidence, 4)}
+            record.write(msgspec.json.encode(fields) + b"\n")
+
     with ExitStack() as stack:
         mt_path, src_path = stack.enter_context(_sides(request))
         record = stack.enter_context(open_output(edits, streamed=False)) if edits else None
@@ -90,9 +97,7 @@ def apply_model(
             output,
             edit,
             src=src_path,
-            on_change=(lambda segment, _src, _mt, result: _record(record, segment, result))
-            if record
-            else None,
+            on_change=write_edits if record else None,
             source_lang=editor.source_lang,
             target_lang=editor.target_lang,
             columns=request.columns,
@@ -113,12 +118,6 @@ def describe(counts: dict[str, Any]) -> str:
     if counts["why_unchanged"]:
         text += f" This model returns the MT unchanged. {counts['why_unchanged']}"
     return text
-
-
-def _record(file: IO[bytes], segment: str | int, result: "Result") -> None:
-    for edit in result.edits:
-        fields = {"segment": segment, **msgspec.structs.asdict(edit), "confidence": round(edit.confidence, 4)}
-        file.write(msgspec.json.encode(fields) + b"\n")
 
 
 @contextmanager

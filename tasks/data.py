@@ -58,6 +58,7 @@ class HeldOut(Stage):
             problem = "needs at least two segments that are not empty."
         else:
             dev = cut_dev(_triples(self.job, "train"), Overlap(test))
+            log.info("held-out: there is no --dev, so %s triples of train become dev", f"{len(dev):,}")
             problem = (
                 "has too few usable triples to cut a dev set from. That takes 10 distinct ones that are not "
                 "empty, too long, of very unequal lengths or also in --test."
