@@ -56,7 +56,7 @@ def train_member(
 
     # A CPU cannot afford to fine-tune a pretrained encoder, nor even to run it in every epoch.
     frozen = settings.encoder and device.type == "cpu"
-    epoch = _epoch(len(real), len(rows), settings.real_share)
+    epoch = epoch_rows(len(real), len(rows), settings.real_share)
     schedule = Schedule.plan(_shortened(settings), [len(rows[row][2]) for row in epoch], device)
     batches = Batches(NoisedExamples(member, rows, real), member.collate, epoch, schedule, seed, device)
     cache = EncoderCache(member.network, batches, out / "encoded") if frozen else None  # type: ignore[arg-type]
@@ -119,7 +119,7 @@ def _fitting(corpus: Corpus, max_words: int) -> Iterator[Row]:
     return (row for row in rows if max(map(len, row)) <= max_words)
 
 
-def _epoch(real: int, total: int, real_share: float) -> np.ndarray:
+def epoch_rows(real: int, total: int, real_share: float) -> np.ndarray:
     """The rows of an epoch, with the real ones repeated as in the paper's table 3."""
     copies = max(1, round((total - real) / real * real_share / (1 - real_share)))
     return np.concatenate([np.tile(np.arange(real), copies), np.arange(real, total)])

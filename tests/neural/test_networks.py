@@ -1,0 +1,83 @@
+import pytest
+import torch
+
+from apecore.corpus import Corpus
+from apecore.edits import apply_edits
+from apecore.operations import EOS, INS
+from apecore.ter import corpus_ter
+from neural.batches import to_device
+from neural.corrector import Decoding, NeuralCorrector
+from neural.frontier import Frontier
+from neural.member import Member
+from neural.network import path_positions
+from neural.pictures import attention_pictures
+from neural.training import Data
+from neural.vocabulary import OUTPUT
+
+ARCHITECTURES = ["editor", "forced", "chained", "global"]
+
+
+def edited(member, mt, src, width=8):
+    proposals = NeuralCorrector([member], Decoding(1, width)).propose(mt, src)
+    return list(map(apply_edits, mt, proposals))
+
+
+@pytest.mark.parametrize(
+    ("architecture", "share_left"), [("editor", 0.05), ("forced", 0.4), ("chained", 0.4), ("global", 0.9)]
+)
+def test_each_architecture_learns_the_toy_task(trained, toy, architecture, share_left):
+    output = edited(trained(architecture), toy.tune.mt, toy.tune.src)
+    assert corpus_ter(output, toy.tune.pe) <= share_left * corpus_ter(toy.tune.mt, toy.tune.pe)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_stepping_agrees_with_teacher_forcing(trained, toy, architecture):
+    member = trained(architecture)
+    network, rows = member.network, list(zip(toy.tune.mt, toy.tune.src, toy.tune.pe, strict=True))[:10]
+    batch = to_device(member.collate([member.example(*row) for row in rows]), member.device)
+    with torch.inference_mode():
+        memory = network.encode(batch)
+        position = path_positions(memory)
+        forced = network.kind_log_probs(
+            memory, position, network.kind_logits(network.follow(memory, position))
+        )
+        frontier = Frontier(network, batch, member.output_words, 1)
+        for step, kind in enumerate(batch["kinds"].long().unbind(1)):
+            live = kind >= 0
+            stepped = frontier.kind_log_probs(0)[:, 0]
+            assert torch.allclose(stepped[live].exp(), forced[live, step].exp(), atol=5e-3)
+            symbol = torch.where(kind == INS, INS + batch["touched"][:, step, OUTPUT], kind)
+            frontier.advance(symbol.masked_fill(~live, EOS)[:, None])
+
+
+def test_a_mirrored_editor_moves_words_that_it_has_never_seen(train, tmp_path):
+    def corpus(names):
+        mt = [
+            ["a", "b", "c"][: 1 + index % 3] + ["then", name, "x", "y", "."]
+            for index, name in enumerate(names)
+        ]
+        return Corpus(None, mt, [[*words[:-4], "x", "y", words[-4], "."] for words in mt])
+
+    unseen = corpus(["Quetzal", "KEEP", "<unk>"])
+    member = train(
+        tmp_path, Data(corpus([f"n{index * 7919}" for index in range(300)]), None, unseen), 2, epochs=4
+    )
+    assert member.design.mirrored
+    assert edited(member, unseen.mt, None) == unseen.pe
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_attention_pictures_have_a_distribution_in_each_row(trained, toy, architecture):
+    pictures = attention_pictures(NeuralCorrector([trained(architecture)], Decoding(1, 4)), toy.tune)
+    assert pictures
+    for picture in pictures:
+        weights = torch.tensor(picture["weights"])
+        assert weights.shape == (len(picture["rows"]), len(picture["columns"]))
+        assert torch.allclose(weights.sum(1), torch.tensor(1.0), atol=0.01)
+
+
+def test_a_member_edits_alike_on_a_cpu(trained, toy, tmp_path):
+    member = trained("editor")
+    member.save(tmp_path)
+    on_cpu = Member.load(tmp_path, torch.device("cpu"))
+    assert edited(on_cpu, toy.tune.mt, toy.tune.src) == edited(member, toy.tune.mt, toy.tune.src)
