@@ -42,10 +42,7 @@ class TrainTranslator(Stage):
     def build(self, out: Path) -> dict[str, Any]:
         from neural.translator import train_translator
 
-        pairs = [
-            pair for pair in zip(_real(self.job, "pe"), _real(self.job, self.side), strict=True) if pair[1]
-        ]
-        source, target = map(list, zip(*pairs, strict=True))
+        source, target = _real(self.job, "pe"), _real(self.job, self.side)
         return train_translator(source, target, runtime=self.job.runtime, out=out, **self.settings())
 
     def translate(self, post_edits: list[Words]) -> list[Words]:
