@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from apecore.content_words import ContentWords
 from apecore.corpus import Words
-from apecore.edits import WordEdit, apply_edits, differences, find_edits, group_edits
+from apecore.edits import apply_edits, differences, find_edits, group_edits
 from apecore.metrics import Scorer
 from apecore.ngram_metrics import bleu_score
 from apecore.scores import Analysis, Change, Fix, Operation, WordChanges
@@ -30,18 +30,13 @@ def analyse(
     content: ContentWords,
 ) -> Analysis:
     mt_words, output_words, pe_words = ([words(text) for text in side] for side in (mt, output, pe))
-    edited = [
-        (old, group, reference)
-        for old, new, reference in zip(mt_words, output_words, pe_words, strict=True)
-        for group in group_edits(find_edits(old, new))
-    ]
     best, worst = best_and_worst(mt, output, pe, scorer)
-    dropped, added = content_changes(edited, content)
+    dropped, added = content_changes(mt_words, output_words, pe_words, content)
     return Analysis(
         system=system,
         operations=frequent_operations(mt_words, output_words),
         post_editor_operations=frequent_operations(mt_words, pe_words),
-        fixes=frequent_fixes(edited),
+        fixes=frequent_fixes(mt_words, output_words, pe_words),
         best=best,
         worst=worst,
         dropped=dropped,
@@ -62,15 +57,18 @@ def frequent_operations(mt: Sequence[Words], output: Sequence[Words]) -> list[Op
     ]
 
 
-def frequent_fixes(edited: Sequence[tuple[Words, list[WordEdit], Words]]) -> list[Fix]:
-    references = [pe for _, _, pe in edited]
-    before = edit_counts(ter_statistics([mt for mt, _, _ in edited], references))
-    after = edit_counts(ter_statistics([apply_edits(mt, group) for mt, group, _ in edited], references))
+def frequent_fixes(mt: Sequence[Words], output: Sequence[Words], pe: Sequence[Words]) -> list[Fix]:
     gains: dict[tuple[str, str], list[int]] = {}
-    for (mt, group, _), gain in zip(edited, (before - after).tolist(), strict=True):
-        old = " … ".join(" ".join(mt[edit.start : edit.end]) for edit in group if edit.start < edit.end)
-        new = " … ".join(" ".join(edit.words) for edit in group if edit.words)
-        gains.setdefault((old, new), []).append(gain)
+    for words, edited, reference in zip(mt, output, pe, strict=True):
+        groups = group_edits(find_edits(words, edited))
+        versions = [words, *(apply_edits(words, group) for group in groups)]
+        before, *after = edit_counts(ter_statistics(versions, [reference] * len(versions))).tolist()
+        for group, errors in zip(groups, after, strict=True):
+            old = " … ".join(
+                " ".join(words[edit.start : edit.end]) for edit in group if edit.start < edit.end
+            )
+            new = " … ".join(" ".join(edit.words) for edit in group if edit.words)
+            gains.setdefault((old, new), []).append(before - errors)
     return [
         Fix(old, new, len(seen), sum(gain > 0 for gain in seen), sum(gain < 0 for gain in seen))
         for (old, new), seen in sorted(gains.items(), key=lambda item: -len(item[1]))[:LISTED]
@@ -78,16 +76,27 @@ def frequent_fixes(edited: Sequence[tuple[Words, list[WordEdit], Words]]) -> lis
 
 
 def content_changes(
-    edited: Sequence[tuple[Words, list[WordEdit], Words]], content: ContentWords
+    mt: Sequence[Words], output: Sequence[Words], pe: Sequence[Words], content: ContentWords
 ) -> tuple[WordChanges, WordChanges]:
-    """The content words dropped and added, each with whether the post-edit disagrees."""
+    """The content words dropped and added, and whether the post-edit disagrees."""
+
+    def lost(old: Words, new: Words) -> Words:
+        stretches = [
+            (old[start:end], new[new_start:new_end])
+            for start, end, new_start, new_end in differences(old, new)
+        ]
+        missing = Counter(map(str.lower, old)) - Counter(map(str.lower, new))  # So not merely moved.
+        return [
+            word for stretch in stretches for word in content.dropped(*stretch) if word.lower() in missing
+        ]
+
     dropped: list[tuple[str, bool]] = []
     added: list[tuple[str, bool]] = []
-    for mt, group, pe in edited:
-        old = [word for edit in group for word in mt[edit.start : edit.end]]
-        new = [word for edit in group for word in edit.words]
-        dropped += [(word, pe.count(word) >= mt.count(word)) for word in content.dropped(old, new)]
-        added += [(word, pe.count(word) <= mt.count(word)) for word in content.added(old, new)]
+    for old, new, reference in zip(mt, output, pe, strict=True):
+        gone, come = lost(old, new), lost(new, old)
+        # A word dropped here and another added there is a replacement that also moved.
+        dropped += [(word, reference.count(word) >= old.count(word)) for word in gone[len(come) :]]
+        added += [(word, reference.count(word) <= old.count(word)) for word in come[len(gone) :]]
 
     def tally(found: list[tuple[str, bool]]) -> WordChanges:
         counts = Counter(word for word, _ in found)

@@ -34,7 +34,7 @@ def judge(
     elif p_value >= SIGNIFICANCE:
         finding = f"{moved}, which could be chance (p = {p_value:.3f})"
     else:
-        passed, finding = True, f"{moved}, which is unlikely to be chance (p = {p_value:.3f})"
+        passed, finding = True, f"{moved}, a significant gain (p = {p_value:.3f})"
     if not passed and not enabled:
         passed, finding = True, f"{finding}; it passes only because the gate is off"
     reason = f"On the {len(pe):,} held-out dev segments, {finding}."

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apecore.analysis import diff
+from apecore.analysis import content_changes, diff
 from apecore.content_words import ContentWords
 from apecore.evaluation import evaluate, summarise
 from apecore.gate import judge
@@ -82,6 +82,15 @@ def test_operations_and_fixes(scores):
 def test_replaced_and_moved_words_are_neither_dropped_nor_added(scores):
     assert scores.test.analysis.dropped == WordChanges(1, 1, [("standard", 1)])
     assert scores.test.analysis.added == WordChanges(1, 0, [("window", 1)])
+
+
+@pytest.mark.parametrize(
+    ("mt", "output"),
+    [("Sie können retten die Datei", "Sie können die Datei speichern"), ("Tun Sie möchten", "Möchten Sie")],
+)
+def test_a_word_that_changes_as_it_moves_is_not_dropped(mt, output):
+    found = content_changes([mt.split()], [output.split()], [[]], ContentWords(frozenset()))
+    assert found == (WordChanges(0, 0, []),) * 2
 
 
 def test_changes_are_ranked_by_bleu_gain_times_character_edit_rate(scores):
