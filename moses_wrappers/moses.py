@@ -29,6 +29,7 @@ from moses_wrappers.files import (
     TUNE_E,
     TUNE_F,
     Config,
+    read_tuning_set,
 )
 from moses_wrappers.settings import PhraseSettings
 from moses_wrappers.tools import Workbench, workbench
@@ -94,7 +95,7 @@ class MosesEngine:
                 *("--decoder-flags", self._decoder_flags()),
             ]
             config = Config.read(bench.run("mert-moses.pl", arguments, f"tuned/{INI}"))
-        Model.read(model).save(model, config, self.settings)
+        Model.read(model).save(model, config, self.settings, read_tuning_set(corpus)[0])
 
     def translate(self, model: Path, segments: Sequence[Words]) -> list[Words]:
         if not any(segments):

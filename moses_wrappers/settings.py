@@ -20,7 +20,7 @@ class PhraseSettings(Settings):
     max_length: Annotated[int, Meta(ge=1, le=10)] = 4
     distortion_limit: Annotated[int, Meta(ge=0, le=12)] = 2
     sweep: bool = False
-    lm_order: Annotated[int, Meta(ge=2, le=6)] = 4
+    lm_order: Annotated[int, Meta(ge=2, le=6)] = 5
     min_support: Count = 2
     metric: Literal["ter", "bleu", "both"] = "both"
     folds: Count = 5

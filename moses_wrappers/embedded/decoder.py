@@ -27,7 +27,7 @@ SEGMENTS_AT_ONCE = 500
 
 class Translation(NamedTuple):
     words: Words
-    margins: Sequence[float]  # For each input word, what copying it would cost, in beam widths. May be empty.
+    margins: Sequence[float]  # For each input word, the score that copying it would lose. May be empty.
 
 
 def beam_for(config: Config, settings: PhraseSettings) -> Beam:
@@ -61,7 +61,7 @@ class Decoder:
         longest, size = int(text.lengths.max(initial=0)), len(text.words)
         lattice = Lattice.with_room(longest, self.beam, self.table.e.shape[1])
         found = Found(
-            np.empty(len(text.offsets) * rivals, PATH), np.empty(size * rivals, STEP), np.empty(size)
+            np.empty(len(text.offsets) * rivals, PATH), np.empty(size * rivals, STEP), np.zeros(size)
         )
         work = np.empty(rivals, RIVAL), np.empty(longest, np.int64)
         paths, steps = decode(self.table, self.lm, self.beam, text, lattice, *work, found)
@@ -91,7 +91,7 @@ class Decoder:
         numbers, offsets = self.outputs(paths[changed], steps[np.repeat(changed, paths["steps"])])
         words = self._spellings[np.maximum(numbers, 0)]
         words[numbers < 0] = strings(chain.from_iterable(segments))[~numbers[numbers < 0]]
-        output, costs, starts = words.tolist(), (margins / self.beam.width).tolist(), text.offsets.tolist()
+        output, costs, starts = words.tolist(), (margins).tolist(), text.offsets.tolist()
         results: list[Translation | None] = [None] * len(segments)
         for index, (start, end) in zip(
             paths["segment"][changed].tolist(), pairwise(offsets.tolist()), strict=True

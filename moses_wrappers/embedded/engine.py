@@ -38,8 +38,8 @@ class EmbeddedEngine:
 
     def align(self, corpus: Path, out: Path) -> None:
         f, e, words = _read_corpus(corpus)
-        for name, source, target in ((FORWARD, f, e), (REVERSE, e, f)):
-            origin = hmm.align(source, target, words, self.threads)
+        origins = hmm.align(f, e, words, self.threads)
+        for name, target, origin in zip((FORWARD, REVERSE), (e, f), origins, strict=True):
             own, linked = np.repeat(target.lengths, target.lengths) - target.room(), origin >= 0
             codes = origin * links.WIDTH + own if name == FORWARD else own * links.WIDTH + origin
             offsets = np.concatenate(([0], linked.cumsum()))[target.offsets]
@@ -60,9 +60,10 @@ class EmbeddedEngine:
         write_arpa(read_words(corpus / TRAIN_E), self.settings.lm_order, out / LM)
 
     def tune(self, corpus: Path, model: Path) -> None:
-        untuned, tables = Config(DEFAULT_WEIGHTS, self.settings.distortion_limit), Model.read(model)
+        tables, (inputs, references) = Model.read(model), read_tuning_set(corpus)
+        untuned = Config(DEFAULT_WEIGHTS, self.settings.distortion_limit)
         tables.save(
-            model, tuning.tune(tables, untuned, *read_tuning_set(corpus), self.settings), self.settings
+            model, tuning.tune(tables, untuned, inputs, references, self.settings), self.settings, inputs
         )
 
     def translate(self, model: Path, segments: Sequence[Words]) -> list[Words]:

@@ -1,12 +1,16 @@
 """A hash set of non-negative integers in one array. A key's slot is its index into arrays of values."""
 
 import numpy as np
+from numba import njit
 
 from apecore.ter_kernel import kernel
 
 EMPTY = -1
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
+
+# For small kernels that others call, where passing the arrays would cost more than the work.
+inlined = njit(forceinline=True, error_model="numpy", _nrt=False)
 
 
 def new_table(capacity: int) -> np.ndarray:
@@ -18,7 +22,7 @@ def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return first.astype(np.int64) << 32 | second
 
 
-@kernel
+@inlined
 def probe(table: np.ndarray, key: int) -> int:
     """The slot that holds `key`, or else the empty one where it belongs."""
     slot = np.int64((np.uint64(key) * SCATTER >> HALF) * np.uint64(len(table)) >> HALF)

@@ -1,10 +1,14 @@
 """A phrase table and a language model in Moses's formats, read once and decoded under any weights."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import ne
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from apecore.corpus import Words
 from apecore.kneser_ney import MARKERS
 from apecore.ngrams import new_vocabulary
 from moses_wrappers.embedded.decoder import Decoder, beam_for
@@ -13,6 +17,8 @@ from moses_wrappers.embedded.options import Entries, rank, read_entries
 from moses_wrappers.escaping import unescape
 from moses_wrappers.files import DECODER, INI, LM, TABLE, Config
 from moses_wrappers.settings import PhraseSettings
+
+NARROWINGS, NARROWING, SEARCH_ERRORS = 3, 2 / 3, 0.005
 
 
 class Model(NamedTuple):
@@ -35,6 +41,15 @@ class Model(NamedTuple):
             self.words, rank(self.trie, self.entries, config)[0], self.lm, beam_for(config, settings)
         )
 
-    def save(self, folder: Path, config: Config, settings: PhraseSettings) -> None:
+    def save(self, folder: Path, config: Config, settings: PhraseSettings, sample: Sequence[Words]) -> None:
+        """Write INI, and DECODER with the narrowest beam that makes next to no difference to `sample`."""
         config.write(folder / INI)
-        self.decoder(Config.read(folder / INI), settings).save(folder / DECODER)
+        decoder = self.decoder(Config.read(folder / INI), settings)
+        expected = decoder.best(sample)
+        for _ in range(NARROWINGS):
+            narrower = replace(decoder, beam=decoder.beam._replace(width=decoder.beam.width * NARROWING))
+            # One more than were seen, so that a small sample proves nothing.
+            if 1 + sum(map(ne, narrower.best(sample), expected)) > SEARCH_ERRORS * len(sample):
+                break
+            decoder = narrower
+        decoder.save(folder / DECODER)

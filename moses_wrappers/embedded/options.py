@@ -85,7 +85,7 @@ def rank(trie: np.ndarray, entries: Entries, config: Config) -> tuple[Options, n
         - UNKNOWN_WORD_COST * entries.unknown
     )
     options["hope"] = options["score"] + weights[LANGUAGE_MODEL] * entries.lm_scores[:, 1]
-    options["estimate"] = options["hope"] + weights[LANGUAGE_MODEL] * entries.lm_scores[:, 0]
+    options["estimate"] = options["score"] + weights[LANGUAGE_MODEL] * entries.lm_scores.sum(axis=1)
     options["copies"] = entries.copies
     rows = _by_phrase(entries.phrase, options["estimate"])
     if config.table_limit:

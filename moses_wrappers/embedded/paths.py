@@ -1,4 +1,4 @@
-"""Reading lattices: the best path, its closest rivals, and how much it would cost to leave each word alone."""
+"""Decoding a batch of segments, and reading the best path and its closest rivals from each lattice."""
 
 from typing import NamedTuple
 
@@ -8,18 +8,19 @@ from apecore.ngrams import Text
 from apecore.ter_kernel import kernel
 from moses_wrappers.embedded.hashing import mix
 from moses_wrappers.embedded.language_model import LanguageModel
+from moses_wrappers.embedded.margins import find_margins
 from moses_wrappers.embedded.options import Options
 from moses_wrappers.embedded.search import ARCS, WORST, Beam, Lattice, search
 
 STEP = np.dtype([("option", "i4"), ("start", "i4")])
 PATH = np.dtype([("segment", "i4"), ("steps", "i4"), ("jumps", "i4"), ("changed", "i4"), ("lm", "f4")])
-RIVAL = np.dtype([("digest", "i8"), ("arc", "i4"), ("loss", "f4")])
+RIVAL = np.dtype([("digest", "i8"), ("arc", "i4"), ("loss", "f4")])  # The best path through an arc.
 
 
 class Found(NamedTuple):
     paths: np.ndarray
     steps: np.ndarray  # Of one path after another.
-    margins: np.ndarray  # For each input word, how much worse the best path that copies it is.
+    margins: np.ndarray  # By input word, in the segments whose best path changes something.
 
 
 @kernel
@@ -39,9 +40,12 @@ def decode(
         begin, end = text.offsets[segment], text.offsets[segment + 1]
         if begin == end:
             continue
-        search(table, lm, beam, text.words[begin:end], lattice)
-        count = _look_back(table, beam, lattice, rivals, trail, found.margins[begin:end])
-        for rival in range(count):
+        words = text.words[begin:end]
+        search(table, lm, beam, words, lattice)
+        rivals[0].arc, rivals[0].loss = lattice.hypotheses[len(words) * beam.size].best_arc, 0
+        for rival in range(
+            _find_rivals(table, beam, lattice, len(words), rivals, trail) if len(rivals) > 1 else 1
+        ):
             path = found.paths[paths]
             path.segment, path.steps = segment, _trace(lattice, np.int64(rivals[rival].arc), trail)
             path.jumps = path.changed = path.lm = position = 0
@@ -52,38 +56,30 @@ def decode(
                 path.jumps += abs(arc.start - position)
                 path.changed |= arc.start != position or not table.options[arc.option].copies
                 position = lattice.hypotheses[trail[index] // ARCS].end
+            if path.changed and rival == 0:
+                find_margins(table, lm, beam, words, lattice, trail[: path.steps], found.margins[begin:end])
             paths, steps = paths + 1, steps + path.steps
     return paths, steps
 
 
 @kernel
-def _look_back(
-    table: Options, beam: Beam, lattice: Lattice, rivals: np.ndarray, trail: np.ndarray, margins: np.ndarray
+def _find_rivals(
+    table: Options, beam: Beam, lattice: Lattice, words: int, rivals: np.ndarray, trail: np.ndarray
 ) -> int:
-    """Find the loss of the best path through every arc, and from those the margins and the rivals."""
-    for position in range(len(margins)):
-        margins[position] = 2 * beam.width
-    last = lattice.hypotheses[len(margins) * beam.size]
-    last.loss, last.next_arc = 0, -1
-    rivals[0].arc, rivals[0].loss, count = last.best_arc, 0, 1
-    rivals[0].digest = _digest(table, lattice, np.int64(last.best_arc), trail) if len(rivals) > 1 else 0
-    for stack in range(len(margins), 0, -1):
+    """Going backwards, find the loss of the best path through each arc, and keep the best of them."""
+    lattice.hypotheses[words * beam.size].loss, count = 0, 1
+    rivals[0].digest = _digest(table, lattice, np.int64(rivals[0].arc), trail)
+    for stack in range(words, 0, -1):
         for index in range(stack * beam.size, stack * beam.size + lattice.sizes[stack]):
             hypothesis = lattice.hypotheses[index]
-            for place in range(
-                index * ARCS, index * ARCS + (hypothesis.arcs if hypothesis.loss < -WORST / 2 else 0)
-            ):
-                arc = lattice.arcs[place]
-                loss, previous = (
-                    hypothesis.loss + (hypothesis.score - arc.score),
-                    lattice.hypotheses[arc.previous],
-                )
+            if hypothesis.loss > -WORST / 2:
+                continue  # No path goes on from here.
+            for place in range(index * ARCS, index * ARCS + hypothesis.arcs):
+                loss = hypothesis.loss + (hypothesis.score - lattice.arcs[place].score)
+                previous = lattice.hypotheses[lattice.arcs[place].previous]
                 if loss < previous.loss:
                     previous.loss, previous.next_arc = loss, place
-                if table.options[arc.option].copies and arc.start == previous.end and not hypothesis.covered:
-                    for position in range(arc.start, hypothesis.gap):
-                        margins[position] = min(margins[position], loss)
-                if len(rivals) > 1 and place != hypothesis.best_arc:
+                if place != hypothesis.best_arc:
                     count = _consider(rivals, count, _digest(table, lattice, place, trail), place, loss)
     return count
 

@@ -21,6 +21,7 @@ SCORES = {
     "leave-one-out p(e|f)": 0.1,
     "support of the edit": 0.02,
     "edit seen once": -0.05,
+    "rarity": -0.1,
 }
 PRIOR_COUNT = 1.0
 
@@ -49,6 +50,7 @@ def write_table(
             np.log(smoothed / (occurrences[block.f] - 1 + PRIOR_COUNT)),
             edit * np.log(np.maximum(support[rows], 1)),
             support[rows] == 1,
+            1 / counts,
         )
         bar = np.full(len(f), "||| ", object)
         columns = [

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apecore.ter_kernel import kernel
-from moses_wrappers.embedded.hashing import EMPTY, probe
+from moses_wrappers.embedded.hashing import EMPTY, inlined, probe
 from moses_wrappers.embedded.language_model import END, NO_CONTEXT, START, LanguageModel, advance
 from moses_wrappers.embedded.options import Options
 
@@ -32,6 +32,8 @@ HYPOTHESIS = np.dtype(
 ARC = np.dtype(
     [("previous", "i4"), ("option", "i4"), ("start", "i4"), ("lm", "f4"), ("score", "f4")], align=True
 )
+# Phrases that copy the same words ask the language model the same things, so its last answers are kept.
+MEMO, MEMOS = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")], align=True), 1 << 12
 
 
 class Beam(NamedTuple):
@@ -50,13 +52,16 @@ class Lattice(NamedTuple):
     sizes: np.ndarray  # Of each stack.
     spans: np.ndarray  # By start and length - 1: the first option, and the end of the options.
     estimates: np.ndarray  # For each word, its share of the best option that covers it.
+    memos: np.ndarray
 
     @classmethod
     def with_room(cls, words: int, beam: Beam, longest_phrase: int) -> "Lattice":
         stacks = words + 1
         hypotheses, arcs = np.empty(stacks * beam.size, HYPOTHESIS), np.empty(stacks * beam.size * ARCS, ARC)
         spans = np.empty((stacks, longest_phrase, 2), np.int32)
-        return cls(hypotheses, arcs, np.empty(stacks, np.int64), spans, np.empty(stacks))
+        return cls(
+            hypotheses, arcs, np.empty(stacks, np.int64), spans, np.empty(stacks), np.full(MEMOS, EMPTY, MEMO)
+        )
 
 
 @kernel
@@ -93,7 +98,7 @@ def _find_options(table: Options, words: np.ndarray, lattice: Lattice) -> None:
                 )
 
 
-@kernel
+@inlined
 def _extend(
     table: Options,
     lm: LanguageModel,
@@ -125,8 +130,12 @@ def _extend(
             lm_score, state = 0.0, np.int64(old.state)
             for column in range(table.e.shape[1]):
                 if table.e[option, column] >= 0:
-                    word_score, state = advance(lm, state, np.int64(table.e[option, column]))
-                    lm_score += word_score
+                    word = np.int64(table.e[option, column])
+                    memo = lattice.memos[(state * 31 + word) & (MEMOS - 1)]
+                    if memo.key != state << 32 | word:
+                        memo.key = state << 32 | word
+                        memo.score, memo.state = advance(lm, state, word)
+                    lm_score, state = lm_score + memo.score, np.int64(memo.state)
             if gap == words:
                 lm_score += advance(lm, state, np.int64(END))[0]
                 state = end = 0  # So that all paths meet in one hypothesis.
@@ -146,7 +155,7 @@ def _extend(
     return floor
 
 
-@kernel
+@inlined
 def _admit(
     lattice: Lattice, size: int, stack: int, state: int, gap: int, covered: int, end: int, score: float
 ) -> int:
@@ -171,7 +180,7 @@ def _admit(
             return -1
         new = hypotheses[index]
         new.state, new.gap, new.covered, new.end, new.score, new.arcs = state, gap, covered, end, WORST, 0
-        new.loss = -WORST
+        new.loss, new.next_arc = -WORST, -1
     hypothesis = hypotheses[index]
     place = index * ARCS + hypothesis.arcs
     if hypothesis.arcs < ARCS:

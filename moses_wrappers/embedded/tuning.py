@@ -1,11 +1,11 @@
-"""Tuning the weights for the least expected error (Smith & Eisner 2006) over a growing pool of outputs.
+"""Tuning the weights for the least expected error (Smith & Eisner 2006), over a growing pool of outputs.
 
-The error is smooth in the weights and these are held near their defaults, so unlike MERT this needs no random
-restarts, and does not chase the noise of a few hundred segments.
+The error is smooth in the weights, and these are held near their defaults. So unlike MERT this needs no
+random restarts, and does not chase the noise of a few hundred segments.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -13,16 +13,40 @@ from apecore.corpus import Words
 from apecore.ngrams import Text, new_vocabulary
 from apecore.progress import track
 from moses_wrappers.embedded.decoder import Decoder, beam_for
+from moses_wrappers.embedded.language_model import UNKNOWN
 from moses_wrappers.embedded.model import Model
 from moses_wrappers.embedded.options import entries_for, rank
+from moses_wrappers.embedded.paths import Found
 from moses_wrappers.files import Config
 from moses_wrappers.objective import error, error_statistics
 from moses_wrappers.settings import PhraseSettings
 
 ROUNDS, RIVALS, STEPS = 5, 30, 40
-SHARPNESS = 10.0
+SHARPNESS = 10.0  # From scores to the logarithms of the outputs' chances.
 STEP_SIZE = 0.02
-RESTRAINT = 1.0
+RESTRAINT = 500  # How hard the defaults pull, in points of error times segments.
+NUDGE = 1e-3
+
+
+class Pool:
+    """Each distinct output seen so far, with its error statistics and the features of its latest path."""
+
+    def __init__(self, references: list[list[int]], features: int) -> None:
+        self.references = references
+        self.rows: dict[tuple[int, tuple[int, ...]], int] = {}
+        self.features, self.statistics = np.empty((0, features)), error_statistics([], [])
+
+    def add(self, segments: np.ndarray, outputs: Text, features: np.ndarray) -> None:
+        known, words = len(self.rows), tuple(outputs.words.tolist())
+        keys = zip(
+            segments.tolist(), (words[a:b] for a, b in pairwise(outputs.offsets.tolist())), strict=True
+        )
+        rows = [self.rows.setdefault(key, len(self.rows)) for key in keys]
+        new = list(islice(self.rows, known, None))
+        statistics = error_statistics([output for _, output in new], [self.references[i] for i, _ in new])
+        self.statistics = np.concatenate((self.statistics, statistics))
+        self.features = np.pad(self.features, ((0, len(new)), (0, 0)))
+        self.features[rows] = features
 
 
 def tune(
@@ -32,66 +56,56 @@ def tune(
     references: Sequence[Words],
     settings: PhraseSettings,
 ) -> Config:
-    decoder = Decoder(model.words, None, model.lm, None)
-    text = decoder.encode(inputs)
-    entries = entries_for(model.trie, model.entries, text)
+    """No input may be empty."""
     vocabulary = new_vocabulary(model.words)
-    input_words = Text.encode(inputs, vocabulary).words
-    targets = [[vocabulary[word] for word in words] for words in references]
-    pool: dict[tuple[int, bytes], int] = {}
-    prior = weights = np.array(config.weights)
-    features, statistics = np.empty((0, len(prior))), error_statistics([], [])
+    input_words, offsets = Text.encode(inputs, vocabulary)
+    text = Text(np.where(input_words < len(model.words), input_words, UNKNOWN), offsets)
+    entries, defaults = entries_for(model.trie, model.entries, text), np.array(config.weights)
+    pool = Pool([[vocabulary[word] for word in words] for words in references], len(defaults))
     for _ in track(range(ROUNDS), "Tuning", ROUNDS, "rounds"):
-        config = config._replace(weights=weights.tolist())
-        decoder.table, rows = rank(model.trie, entries, config)
-        decoder.beam = beam_for(config, settings)
-        paths, steps, _ = decoder.find_paths(text, RIVALS)
-        words, offsets = decoder.outputs(paths, steps)
-        words = np.where(words < 0, input_words[np.maximum(~words, 0)], words)
-        data, known = words.tobytes(), len(pool)
-        keys = list(zip(paths["segment"].tolist(), [data[a:b] for a, b in pairwise((4 * offsets).tolist())]))
-        places = [pool.setdefault(key, len(pool)) for key in keys]
-        new = list(pool)[known:]
-        statistics = np.concatenate(
-            (
-                statistics,
-                error_statistics([memoryview(d).cast("i") for _, d in new], [targets[s] for s, _ in new]),
-            )
-        )
-        features = np.concatenate((features, np.zeros((len(new), len(prior)))))
-        scores = np.add.reduceat(
-            entries.scores[rows[steps["option"]]], paths["steps"].cumsum() - paths["steps"]
-        )
-        features[places] = np.column_stack(
-            (-np.diff(offsets), paths["steps"], -paths["jumps"], paths["lm"], scores)
-        )
-        segments = np.array([segment for segment, _ in pool])
-        order = np.argsort(segments, kind="stable")
-        weights = _descend(
-            weights, prior, features[order], statistics[order], np.bincount(segments), settings.metric
-        )
-    return config._replace(weights=weights.round(5).tolist())
+        options, rows = rank(model.trie, entries, config)
+        decoder = Decoder(model.words, options, model.lm, beam_for(config, settings))
+        found = decoder.find_paths(text, RIVALS)
+        outputs = decoder.outputs(found.paths, found.steps)
+        unknown = outputs.words < 0
+        outputs.words[unknown] = input_words[~outputs.words[unknown]]
+        pool.add(found.paths["segment"], outputs, path_features(found, outputs, entries.scores[rows]))
+        weights = _descend(np.array(config.weights), defaults, pool, settings.metric)
+        config = config._replace(weights=weights.round(5).tolist())
+    return config
 
 
-def _descend(weights, prior, features, statistics, sizes, metric):
-    """Adam on the error of the expected statistics. The rows of a segment are together."""
+def path_features(found: Found, outputs: Text, option_scores: np.ndarray) -> np.ndarray:
+    """A row for each path, with the values that Moses gives them, in the order of the weights."""
+    paths, steps = found.paths, found.paths["steps"]
+    scores = np.add.reduceat(option_scores[found.steps["option"]], steps.cumsum() - steps)
+    return np.column_stack((-outputs.lengths, steps, -paths["jumps"], paths["lm"], scores))
+
+
+def _descend(weights: np.ndarray, defaults: np.ndarray, pool: Pool, metric: str) -> np.ndarray:
+    """Adam on the error of the expected statistics. `einsum`, unlike BLAS, sums alike on any number of threads."""
+    segments = np.array([segment for segment, _ in pool.rows])
+    order, sizes = np.argsort(segments, kind="stable"), np.bincount(segments)
     starts = sizes.cumsum() - sizes
-    features = np.ascontiguousarray((features - np.repeat(features[starts], sizes, axis=0)).T, np.float32)
-    statistics = np.ascontiguousarray(statistics.T, np.float32)
-    scale = 1 / (features.std(axis=1) + 0.1)
-    nudges = np.vstack((np.zeros(len(statistics)), 1e-3 * np.eye(len(statistics))))
+
+    def within_segments(operation: np.ufunc, values: np.ndarray) -> np.ndarray:
+        return np.repeat(operation.reduceat(values, starts), sizes)
+
+    features = pool.features[order] - pool.features[np.repeat(order[starts], sizes)]
+    features, statistics = (np.ascontiguousarray(a.T, np.float32) for a in (features, pool.statistics[order]))
+    step_sizes = STEP_SIZE / (features.std(axis=1) + 0.1)
+    nudges = np.vstack((np.zeros(len(statistics)), NUDGE * np.eye(len(statistics))))
     mean = square = np.zeros_like(weights)
     for step in range(1, STEPS + 1):
         scores = np.einsum("i,ij->j", (SHARPNESS * weights).astype(np.float32), features)
-        chance = np.exp(np.maximum(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes), -30))
-        chance /= np.repeat(np.add.reduceat(chance, starts), sizes)
-        errors = error(np.einsum("ij,j->i", statistics, chance) + nudges, metric)
-        cost = np.einsum("i,ij->j", ((errors[1:] - errors[0]) / 1e-3).astype(np.float32), statistics)
-        cost -= np.repeat(np.add.reduceat(chance * cost, starts), sizes)
-        gradient = SHARPNESS * np.einsum("ij,j->i", features, chance * cost) + RESTRAINT * 500 / len(
-            sizes
-        ) * (weights - prior)
+        chances = np.exp(np.maximum(scores - within_segments(np.maximum, scores), -30))
+        chances /= within_segments(np.add, chances)
+        errors = error(np.einsum("ij,j->i", statistics, chances) + nudges, metric)
+        costs = np.einsum("i,ij->j", ((errors[1:] - errors[0]) / NUDGE).astype(np.float32), statistics)
+        costs -= within_segments(np.add, chances * costs)
+        gradient = SHARPNESS * np.einsum("ij,j->i", features, chances * costs)
+        gradient = gradient + RESTRAINT / len(sizes) * (weights - defaults)
         mean, square = 0.7 * mean + 0.3 * gradient, 0.95 * square + 0.05 * gradient**2
-        rate = STEP_SIZE * (1 - step / (STEPS + 1))
-        weights = weights - rate * scale * mean / (np.sqrt(square / (1 - 0.95**step)) + 1e-9)
+        direction = mean / (np.sqrt(square / (1 - 0.95**step)) + 1e-9)
+        weights = weights - (1 - step / (STEPS + 1)) * step_sizes * direction
     return weights
