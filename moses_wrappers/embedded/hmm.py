@@ -1,7 +1,7 @@
 """HMM word alignment (Vogel et al. 1996, with Och & Ney's empty word), for two sides in one language.
 
-The two directions are trained together, on the links that they agree on (Liang et al. 2006). Words that are
-alike start out likelier, and a word that the other side also has, beside the same neighbour, is not weighed
+The two directions are trained together, on the links that they agree on (Liang et al. 2006). A word starts out
+likeliest to stay itself, and one that the other side also has, beside the same neighbour, is not weighed
 against any other: that is most words.
 """
 
@@ -20,7 +20,7 @@ from moses_wrappers.embedded.parallel import in_parallel
 PASSES = 4
 SEGMENTS_AT_ONCE = 2000
 UNALIGNED = 0.1  # The probability that a word comes from none.
-SAME_WORD, SAME_STEM, ANY_WORD = 0.5, 0.1, 0.4  # The prior of a word's translations, worth one occurrence.
+STEM = 5  # Words are known by so many letters, in either case, which makes more of a small corpus.
 LEAST_COUNTED = 0.01  # Less probable links are not counted, which keeps the lexicon sparse.
 
 
@@ -33,7 +33,6 @@ class Model(NamedTuple):
     from_none: np.ndarray  # By word made.
     frequency: np.ndarray  # By word made.
     jumps: np.ndarray  # By WIDTH + the distance from one link to the next.
-    stems: np.ndarray
 
 
 class Expectation(NamedTuple):
@@ -44,16 +43,13 @@ class Expectation(NamedTuple):
 
 def align(f: Text, e: Text, words: list[str], threads: int) -> tuple[np.ndarray, np.ndarray]:
     """For each e word, then each f word, the position in the other segment that it comes from, or -1."""
-    folded, stems = new_vocabulary(), new_vocabulary()
-    lower = np.array([folded[word.lower()] for word in words], np.int32)
-    f, e = (Text(lower[text.words], text.offsets) for text in (f, e))
-    seen = np.array([np.bincount(text.words, minlength=len(folded)) for text in (e, f)])
+    stems = new_vocabulary()
+    stem_of = np.array([stems[(word[:STEM] if word.isalpha() else word).lower()] for word in words], np.int32)
+    f, e = (Text(stem_of[text.words], text.offsets) for text in (f, e))
+    seen = np.array([np.bincount(text.words, minlength=len(stems)) for text in (e, f)])
     frequency = seen / seen.sum(axis=1, keepdims=True)
     jumps = np.tile(1 / (1 + np.abs(np.arange(-WIDTH, WIDTH + 1) - 1.0)), (2, 1))
-    stem_of = np.array([stems[word[:4]] for word in folded], np.int32)
-    model = Model(
-        new_table(0), np.zeros(1), np.zeros(seen.shape), ANY_WORD * frequency, frequency, jumps, stem_of
-    )
+    model = Model(new_table(0), np.zeros(1), np.zeros(seen.shape), frequency / 2, frequency, jumps)
     origins = np.empty_like(e.words), np.empty_like(f.words)
     for passes in track(range(1, PASSES + 1), "Aligning words", PASSES, "passes"):
         firsts = range(0, len(f.offsets) - 1, SEGMENTS_AT_ONCE)
@@ -138,9 +134,7 @@ def _emissions(model: Model, way: int, given: np.ndarray, made: np.ndarray, emit
             anchored |= anchor
         emit[j, 0] = 0 if anchored else UNALIGNED * model.from_none[way, word]
         for i in range(0 if anchored else len(given)):
-            prior = ANY_WORD * model.frequency[way, word]
-            if model.stems[given[i]] == model.stems[word]:
-                prior += SAME_WORD if given[i] == word else SAME_STEM
+            prior = (model.frequency[way, word] + (given[i] == word)) / 2  # Worth one occurrence.
             count = model.counts[probe(model.pairs, word << 32 | given[i] if way else given[i] << 32 | word)]
             emit[j, i + 1] = (count + prior) / (model.linked[way, given[i]] + 1)
 
