@@ -50,9 +50,9 @@ class _ReadsAddress(Stage):
         path = download(self.address, out / "download")
         try:
             yield path
-        except UserError:
+        except UserError as error:
             shutil.rmtree(path.parent)  # It is damaged, so the next run must fetch it anew.
-            raise
+            raise UserError(str(error).replace(str(path), self.address)) from error
         shutil.rmtree(path.parent)
 
 

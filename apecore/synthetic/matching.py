@@ -8,7 +8,6 @@ from numba import njit
 from apecore.ter import ter_score
 
 _BANDS = (0, 10, 20, 30, 40, 60)
-_WIDTH = 8  # Columns of a point, padded so that a distance is one vector operation.
 
 
 def match(real: np.ndarray, candidates: np.ndarray, size: int, subset: int, seed: int) -> np.ndarray:
@@ -17,11 +16,14 @@ def match(real: np.ndarray, candidates: np.ndarray, size: int, subset: int, seed
     Each real triple in turn takes the nearest of `subset` random candidates, which then leaves the pool.
     """
     rng = np.random.default_rng(seed)
-    picks = np.empty(min(size, len(candidates)), np.int64)
-    # Shuffled, because the last round may use only some of them.
+    # The last round may use only some of the real triples, so their order must not be the file's.
     targets = _points(real[rng.permutation(len(real))])
-    state = rng.integers(1 << 63, dtype=np.uint64)
-    _pick(targets, _points(candidates), np.arange(len(candidates)), subset, state, picks)
+    # Any stretch of a shuffled pool is a random subset, and is read many times as fast as scattered rows.
+    rows = rng.permutation(len(candidates))
+    left = len(rows) - np.arange(min(size, len(rows)))
+    starts = rng.integers(np.maximum(left - subset, 0) + 1)
+    picks, distances = np.empty_like(starts), np.empty(min(subset, len(rows)), np.float32)
+    _pick(targets, _points(candidates[rows]), rows, starts, distances, picks)
     return picks
 
 
@@ -46,36 +48,30 @@ def error_profile(statistics: np.ndarray) -> dict[str, float]:
 
 
 def _points(statistics: np.ndarray) -> np.ndarray:
-    """Insertions, deletions, substitutions, shifts, length, and TER."""
-    points = np.zeros((len(statistics), _WIDTH), np.float32)
-    points[:, :5] = statistics
-    points[:, 5] = ter_score(statistics)
-    return points
+    """A row each of insertions, deletions, substitutions, shifts, length, and TER."""
+    return np.array([*statistics.T, ter_score(statistics)], np.float32)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _pick(
-    targets: np.ndarray, pool: np.ndarray, rows: np.ndarray, subset: int, state: np.uint64, picks: np.ndarray
+    targets: np.ndarray,
+    pool: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    distances: np.ndarray,
+    picks: np.ndarray,
 ) -> None:
-    left = len(pool)
-    for pick in range(len(picks)):
-        target = pick % len(targets)
-        nearest, least = np.uint64(0), np.float32(1e30)
-        for draw in range(min(subset, left)):
-            # Knuth's linear congruential generator: NumPy's would cost more than the distance does.
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            random = (state >> np.uint64(32)) * np.uint64(left) >> np.uint64(32)
-            at = random if left > subset else np.uint64(draw)
-            distance = np.float32(0)
-            for column in range(_WIDTH):
-                difference = pool[at, column] - targets[target, column]
-                distance += difference * difference
-            if distance < least:
-                nearest, least = at, distance
-                if distance == 0:
-                    break
+    left = len(rows)
+    for pick, start in enumerate(starts):
+        count = min(len(distances), left)
+        distances[:] = 0
+        for axis in range(len(pool)):
+            target, values = targets[axis, pick % targets.shape[1]], pool[axis, start : start + count]
+            for at in range(count):
+                distances[at] += (values[at] - target) * (values[at] - target)
+        nearest = start + distances[:count].view(np.int32).argmin()  # Same order as floats, with no NaN test.
         picks[pick] = rows[nearest]
         left -= 1
         rows[nearest] = rows[left]
-        for column in range(_WIDTH):
-            pool[nearest, column] = pool[left, column]
+        for axis in range(len(pool)):
+            pool[axis, nearest] = pool[axis, left]
