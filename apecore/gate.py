@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from apecore.metrics import Scorer
+from apecore.ngram_metrics import chrf_score, chrf_statistics
 from apecore.scores import Verdict
 from apecore.significance import bootstrap
 from apecore.ter import improved_and_deteriorated
@@ -25,6 +26,8 @@ def judge(
     passed = False
     if mt_ter == 0:
         finding = "the MT already equals its post-edits, so there is nothing to fix"
+    elif unrelated(mt, pe):
+        finding = "the post-edits look unrelated to their MT, so check that the files are in step"
     elif list(output) == list(mt):
         finding = "no edit was likely enough to help"
     elif ter >= mt_ter:
@@ -39,6 +42,16 @@ def judge(
         passed, finding = True, f"{finding}; it passes only because the gate is off"
     reason = f"On the {len(pe):,} held-out dev segments, {finding}."
     return Verdict(passed, reason, len(pe), round(mt_ter, 2), round(ter, 2), p_value)
+
+
+def unrelated(mt: Sequence[str], pe: Sequence[str]) -> bool:
+    """Whether the MT of some other segment is often the closer to a post-edit.
+
+    Against unrelated text, deleting words lowers TER, so a system that destroys the MT would seem to gain.
+    """
+    half = len(mt) // 2
+    own, other = (chrf_score(chrf_statistics(texts, pe)) for texts in (mt, [*mt[half:], *mt[:half]]))
+    return bool(3 * (other > own).sum() > (own > other).sum())
 
 
 def choose(verdicts: Mapping[str, Verdict]) -> str | None:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from apecore.gate import choose, judge
@@ -38,6 +40,15 @@ def test_perfect_mt_has_nothing_to_fix():
     result = judge([PE] * 50, [MT] * 50, [PE] * 50, Scorer())
     assert not result.passed and "nothing to fix" in result.reason
     assert result.errors_removed == 0
+
+
+def test_deleting_words_to_approach_unrelated_post_edits_is_no_gain():
+    rng = random.Random(0)
+    words = "open close save the a file folder window now again".split()
+    mt, pe = ([" ".join(rng.choices(words, k=rng.randrange(3, 15))) for _ in range(60)] for _ in range(2))
+    result = judge(mt, [" ".join(text.split()[:5]) for text in mt], pe, Scorer())
+    assert result.ter < result.mt_ter and result.p_value < 0.01
+    assert not result.passed and "unrelated" in result.reason
 
 
 def test_the_best_passing_system_is_chosen():
