@@ -9,6 +9,8 @@ import numpy as np
 from moses_wrappers.embedded.extraction import padded
 from moses_wrappers.embedded.fields import read_blocks
 
+SMALLEST = np.exp(-100)  # As in Moses.
+
 
 class Table(NamedTuple):
     """A row for each line: `f ||| e ||| scores ||| alignment ||| c(e) c(f) c(pair)`."""
@@ -31,4 +33,5 @@ def read_table_parts(path: Path, vocabulary: dict[str, int]) -> Iterator[Table]:
         )
         scores = fields[bars[1, :, None] + np.arange(1, bars[2, 0] - bars[1, 0])]
         counts = block.convert(fields[bars[3] + 3], float, np.float32)
-        yield Table(f, e, np.log(block.convert(scores, float, np.float64)).astype(np.float32), counts)
+        probabilities = np.maximum(block.convert(scores, float, np.float64), SMALLEST)
+        yield Table(f, e, np.log(probabilities).astype(np.float32), counts)

@@ -55,8 +55,16 @@ def test_threads_change_no_byte(make_job, build, tmp_path, monkeypatch):
 
 def test_a_setting_reruns_only_what_depends_on_it(make_job, build):
     build(PhraseSystem(make_job()))
-    for setting, first in (({"lm_order": 2}, ["phrase-lm"]), ({"max_length": 3}, ["phrase-table"]), ({"distortion_limit": 0}, [])):
-        assert build(PhraseSystem(make_job(recipe=recipe(**setting)))) == [*first, "phrase-tuning", "phrase-system"]
+    for setting, first in (
+        ({"lm_order": 2}, ["phrase-lm"]),
+        ({"max_length": 3}, ["phrase-table"]),
+        ({"distortion_limit": 0}, []),
+    ):
+        assert build(PhraseSystem(make_job(recipe=recipe(**setting)))) == [
+            *first,
+            "phrase-tuning",
+            "phrase-system",
+        ]
     assert build(PhraseSystem(make_job(recipe=recipe(folds=3, lmplz_memory="2G")))) == []
 
 
@@ -74,7 +82,9 @@ def test_the_sweep_keeps_the_best(make_job, build):
     system = PhraseSystem(make_job(recipe=recipe(sweep=True)))
     ran = build(system)
     assert (ran.count("align"), ran.count("phrase-table"), ran.count("phrase-tuning")) == (1, 3, 9)
-    assert system.manifest.counts["error"] == min(row["error"] for row in read_json(system.directory / "sweep.json"))
+    assert system.manifest.counts["error"] == min(
+        row["error"] for row in read_json(system.directory / "sweep.json")
+    )
 
 
 @pytest.mark.parametrize("system", ["direct", "direct-chained"])

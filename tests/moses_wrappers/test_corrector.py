@@ -1,0 +1,46 @@
+import pytest
+
+from apecore.errors import UserError
+from apecore.settings import Runtime
+from moses_wrappers.corrector import MAX_WORDS, load
+
+
+@pytest.fixture
+def model(train):
+    """`teh` is always mended, and `colour` three times in four."""
+    mt = [[f"a{i}", "teh", f"b{i}", "colour", f"c{i}"] for i in range(80)]
+    pe = [[a, "the", b, "color" if i % 4 else word, c] for i, (a, _, b, word, c) in enumerate(mt)]
+    return train(mt, pe).parent
+
+
+def test_the_surer_edit_has_the_higher_confidence(model):
+    [[sure, less_sure]] = load(model, Runtime()).propose([["x", "teh", "y", "colour", "z"]], None)
+    assert (sure[:3], less_sure[:3], sure.stage) == ((1, 2, ("the",)), (3, 4, ("color",)), "phrase")
+    assert 1 > sure.confidence > less_sure.confidence > 0
+
+
+def test_edits_depend_on_the_segment_alone(model):
+    segments = [[f"x{i}", "teh", *["colour"] * (i % 3)] if i % 5 else [] for i in range(1200)]
+    together = load(model, Runtime(threads=3)).propose(segments, None)
+    alone = load(model, Runtime())
+    assert together[::37] == [alone.propose([words], None)[0] for words in segments[::37]]
+    assert alone.propose([], None) == []
+
+
+def test_the_longest_segment_is_edited_and_a_longer_one_is_not(model):
+    segments = [["teh"] + ["x"] * (MAX_WORDS - 1), ["teh"] + ["x"] * MAX_WORDS]
+    assert list(map(len, load(model, Runtime()).propose(segments, None))) == [1, 0]
+
+
+def test_real_moses_makes_the_same_edits(model, moses):
+    segments = [["x", "teh", "y", "colour", "z"], [], ["|"]]
+    assert load(model, moses(None).runtime).propose(segments, None) == load(model, Runtime()).propose(
+        segments, None
+    )
+
+
+def test_a_truncated_array_is_a_clear_error(model):
+    path = model / "mt/decoder/options.npy"
+    path.write_bytes(path.read_bytes()[:-10])
+    with pytest.raises(UserError, match="damaged"):
+        load(model, Runtime())
