@@ -32,8 +32,15 @@ def build(corpus: str, language: str, folder: Path) -> tuple[np.ndarray, np.ndar
     for split in ("train", "dev"):
         for side in ("mt", "pe"):  # Without a source, no translator has to be trained.
             (folder / f"{split}.{side}").symlink_to(DATA / corpus / f"{split}.{side}")
-    data = ["--train", "train", "--dev", "dev", "--target-lang", language, "--tokenized"]
-    wanted = ["--monolingual", DATA / f"pool-{language}", "--size", str(SIZE), "--output", "synthetic"]
+    data: list[str | Path] = ["--train", "train", "--dev", "dev", "--target-lang", language, "--tokenized"]
+    wanted: list[str | Path] = [
+        "--monolingual",
+        DATA / f"pool-{language}",
+        "--size",
+        str(SIZE),
+        "--output",
+        "synthetic",
+    ]
     cost = measure([*LUIGI, "BuildSyntheticCorpus", *data, *wanted], cwd=folder)
     real, synthetic = (Corpus.load(folder / prefix) for prefix in ("train", "synthetic"))
     candidates = np.concatenate([np.load(path) for path in folder.glob("work/*/*/statistics.npy")])

@@ -62,8 +62,16 @@ def write_wet(path: Path, lines: list[str]) -> None:
 def select(text: Path, *options: str) -> Cost:
     """One whole run, with nothing cached."""
     shutil.rmtree(text.parent / "work", ignore_errors=True)
-    data = ["--train", TRIPLES / "train", "--dev", TRIPLES / "dev", "--target-lang", "de", "--tokenized"]
-    wanted = ["--monolingual", text, "--select", str(SELECT), "--output", "selected.txt"]
+    data: list[str | Path] = [
+        "--train",
+        TRIPLES / "train",
+        "--dev",
+        TRIPLES / "dev",
+        "--target-lang",
+        "de",
+        "--tokenized",
+    ]
+    wanted: list[str | Path] = ["--monolingual", text, "--select", str(SELECT), "--output", "selected.txt"]
     return measure([*LUIGI, "SelectMonolingual", *data, *wanted, *options], cwd=text.parent)
 
 
