@@ -54,7 +54,7 @@ def fit(confidences: np.ndarray, gains: np.ndarray) -> Calibration:
     usual_gain, usual_harm = (np.append(sizes[sizes > 0], 1).mean() for sizes in (gains, -gains))
     pays = helps * usual_gain > harms * usual_harm
     threshold = 0.0 if pays[0] else float(raw[pays.argmax()]) if pays.any() else NEVER
-    points = np.unique(np.quantile(level, np.linspace(0, 1, POINTS), method="nearest"))
+    points = np.unique(np.quantile(level, np.linspace(0, 1, POINTS), method="nearest")).astype(int)
     return Calibration(tuple(raw[points].tolist()), tuple(helps[points].round(4).tolist()), threshold)
 
 

@@ -44,7 +44,7 @@ def test_perfect_mt_has_nothing_to_fix():
 
 def test_deleting_words_to_approach_unrelated_post_edits_is_no_gain():
     rng = random.Random(0)
-    words = "open close save the a file folder window now again".split()
+    words = ["open", "close", "save", "the", "a", "file", "folder", "window", "now", "again"]
     mt, pe = ([" ".join(rng.choices(words, k=rng.randrange(3, 15))) for _ in range(60)] for _ in range(2))
     result = judge(mt, [" ".join(text.split()[:5]) for text in mt], pe, Scorer())
     assert result.ter < result.mt_ter and result.p_value < 0.01
