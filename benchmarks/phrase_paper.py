@@ -16,6 +16,7 @@ SYSTEMS = {
     "Direct then chained, not jack-knifed": ",phrase.system=direct-chained,phrase.folds=1",
     "Chained, nothing blocked": ",phrase.min_support=1",
     "Chained, tuned for BLEU": ",phrase.metric=bleu",
+    "Chained, phrases of 7 words": ",phrase.max_length=7",
     "Chained, the best of the sweep": ",phrase.sweep=true",
 }
 PLAIN_MOSES = ",phrase.lm_order=3,phrase.min_support=1,phrase.metric=bleu"

@@ -24,11 +24,8 @@ def main() -> None:
                 write_lines(folder / f"big.{side}", lines)
             cost = train(folder, CORPUS, "--target-lang", "de", "--tokenized", prefix=folder / "big")
             (table,) = filter(None, map(Manifest.read, folder.glob("work/phrase-table/*/")))
-            seconds, pairs = cost.cpu_seconds, table.counts["phrase pairs"]
-            print(
-                f"| {size:,} | {pairs:,} | {seconds:.0f} | {1000 * seconds / size:.2f} | {cost.peak_megabytes:,.0f} |",
-                flush=True,
-            )
+            seconds, peak, pairs = cost.cpu_seconds, cost.peak_megabytes, table.counts["phrase pairs"]
+            print(f"| {size:,} | {pairs:,} | {seconds:.0f} | {1000 * seconds / size:.2f} | {peak:,.0f} |")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ SAMPLE = 100_000  # Segments enough to tell the function words.
 
 
 class Blocker:
-    """`ContentWords.dropped` and `added`, for whole tables. Phrases are rows of word numbers, padded with -1."""
+    """`ContentWords.dropped` and `added` for whole tables, whose phrases are rows padded with -1."""
 
     def __init__(self, words: Sequence[str], content: ContentWords, min_support: int) -> None:
         self.is_word = np.array([*map(is_word, words), False])

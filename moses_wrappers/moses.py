@@ -65,8 +65,8 @@ class MosesEngine:
             bench.link(corpus, TRAIN_F, TRAIN_E)
             bench.link(aligned, ALIGNED)
             arguments = (
-                f"--root-dir . --model-dir . --corpus train --f f --e e --first-step 4 --last-step 6 --alignment "
-                f"{HEURISTIC} --max-phrase-length {self.settings.max_length} --cores {self.runtime.threads}"
+                "--root-dir . --model-dir . --corpus train --f f --e e --first-step 4 --last-step 6 "
+                f"--alignment {HEURISTIC} --max-phrase-length {self.settings.max_length}"
             )
             table = bench.run("train-model.perl", arguments.split(), TABLE)
             vocabulary = new_vocabulary()
@@ -112,7 +112,8 @@ class MosesEngine:
         return outputs
 
     def _decoder_flags(self) -> str:
-        return f"-threads {self.runtime.threads} -search-algorithm 1 -cube-pruning-pop-limit {self.settings.beam_size}"
+        threads, pops = self.runtime.threads, self.settings.beam_size
+        return f"-threads {threads} -search-algorithm 1 -cube-pruning-pop-limit {pops}"
 
     def _workbench(self) -> AbstractContextManager[Workbench]:
         return workbench(self.runtime.moses_root, self.settings.scratch, self.logs)

@@ -84,7 +84,7 @@ class Workbench:
         stdin: str | None = None,
         piped: bool = False,
     ) -> Path:
-        """Run a tool that must leave something in the file `makes`; if `piped`, that is its standard output."""
+        """Run a tool that must leave something in the file `makes`: its standard output, if `piped`."""
         command, made = [str(self.tools[tool]), *map(str, arguments)], self.folder / makes
         self.logs.mkdir(parents=True, exist_ok=True)
         log_path = self.logs / f"{tool}.log"

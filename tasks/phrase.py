@@ -1,4 +1,4 @@
-"""The phrase stage as the rest of the graph sees it: the saved system, and its output on the training data."""
+"""The phrase stage as the rest of the graph sees it: the saved system, and its output on training data."""
 
 import shutil
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def _chosen(job: Job) -> Tuning:
 
 
 class PhraseSystem(Stage):
-    """`model/`, for `moses_wrappers.corrector.load`, and `sweep.json`, the tuning scores of what was tried."""
+    """`model/`, for `moses_wrappers.corrector.load`, and `sweep.json`: the tuning scores of each try."""
 
     name = "phrase-system"
 
@@ -59,10 +59,7 @@ class PhraseSystem(Stage):
         write_json(out / "model" / CHAIN, LINKS[phrase.system])
         write_json(out / "sweep.json", rows := list(map(_summary, _candidates(self.job))))
         for row in rows if phrase.sweep else ():
-            log.info(
-                "sweep: max_length=%(max_length)d distortion_limit=%(distortion_limit)d: TER %(ter).2f, BLEU %(bleu).2f",
-                row,
-            )
+            log.info("sweep: %s", ", ".join(f"{name} {value}" for name, value in row.items()))
         return _summary(_chosen(self.job))
 
 

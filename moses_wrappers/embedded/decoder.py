@@ -91,11 +91,10 @@ class Decoder:
         numbers, offsets = self.outputs(paths[changed], steps[np.repeat(changed, paths["steps"])])
         words = self._spellings[np.maximum(numbers, 0)]
         words[numbers < 0] = strings(chain.from_iterable(segments))[~numbers[numbers < 0]]
-        output, costs, starts = words.tolist(), (margins).tolist(), text.offsets.tolist()
+        output, costs, starts = words.tolist(), margins.tolist(), text.offsets.tolist()
         results: list[Translation | None] = [None] * len(segments)
-        for index, (start, end) in zip(
-            paths["segment"][changed].tolist(), pairwise(offsets.tolist()), strict=True
-        ):
+        indices = paths["segment"][changed].tolist()
+        for index, (start, end) in zip(indices, pairwise(offsets.tolist()), strict=True):
             results[index] = Translation(output[start:end], costs[starts[index] : starts[index + 1]])
         return results
 
@@ -113,11 +112,10 @@ class Decoder:
 
         try:
             beam, words = read_json(folder / "decoder.json", tuple[Beam, list[str]])
-            return cls(
-                words,
+            table, lm = (
                 Options(*map(array, Options._fields)),
                 LanguageModel(*map(array, LanguageModel._fields)),
-                beam,
             )
+            return cls(words, table, lm, beam)
         except (OSError, ValueError, EOFError) as error:
             raise UserError(f"{folder} is damaged: {error}") from error

@@ -10,7 +10,7 @@ SCATTER = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
 
 # For small kernels that others call, where passing the arrays would cost more than the work.
-inlined = njit(forceinline=True, error_model="numpy", _nrt=False)
+inlined = njit(forceinline=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 def new_table(capacity: int) -> np.ndarray:
@@ -25,17 +25,17 @@ def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 @inlined
 def probe(table: np.ndarray, key: int) -> int:
     """The slot that holds `key`, or else the empty one where it belongs."""
-    slot = np.int64((np.uint64(key) * SCATTER >> HALF) * np.uint64(len(table)) >> HALF)
+    slot = int(np.int64((np.uint64(key) * SCATTER >> HALF) * np.uint64(len(table)) >> HALF))
     while table[slot] != key and table[slot] != EMPTY:
         slot = slot + 1 if slot + 1 < len(table) else 0
-    return slot  # type: ignore[return-value]
+    return slot
 
 
 @kernel
 def mix(digest: int, value: int) -> int:
-    """The 63-bit hash of a sequence, with one more value. Unsigned, as signed overflow is undefined in Numba."""
+    """Add a value to a 63-bit hash. The sums are unsigned, as signed overflow is undefined in Numba."""
     mixed = (np.uint64(digest ^ digest >> 32) + np.uint64(value + 1)) * SCATTER
-    return np.int64(mixed >> np.uint64(1))  # type: ignore[return-value]
+    return int(np.int64(mixed >> np.uint64(1)))
 
 
 def insert(table: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """HMM word alignment (Vogel et al. 1996, with Och & Ney's empty word), for two sides in one language.
 
-The two directions are trained together, on the links that they agree on (Liang et al. 2006). A word starts out
-likeliest to stay itself, and one that the other side also has, beside the same neighbour, is not weighed
+The two directions are trained together, on the links that they agree on (Liang et al. 2006). A word starts
+out likeliest to stay itself, and one that the other side also has, beside the same neighbour, is not weighed
 against any other: that is most words.
 """
 

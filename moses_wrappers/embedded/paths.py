@@ -34,7 +34,7 @@ def decode(
     trail: np.ndarray,
     found: Found,
 ) -> tuple[int, int]:
-    """For each segment that has words, find up to `len(rivals)` paths with distinct outputs, the best first."""
+    """For each segment with words, find up to `len(rivals)` paths with distinct outputs, the best first."""
     paths = steps = 0
     for segment in range(len(text.offsets) - 1):
         begin, end = text.offsets[segment], text.offsets[segment + 1]
@@ -86,7 +86,7 @@ def _find_rivals(
 
 @kernel
 def _consider(rivals: np.ndarray, count: int, digest: int, arc: int, loss: float) -> int:
-    """Put a path in the place of a worse one with the same output, or else in a free place, or the worst's."""
+    """Put a path in place of a worse one with its output, or else in a free place, or else the worst's."""
     place = worst = 0
     while place < count and rivals[place].digest != digest:
         if rivals[place].loss > rivals[worst].loss:

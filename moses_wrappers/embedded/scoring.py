@@ -8,6 +8,7 @@ from xopen import xopen
 from apecore.columns import join_rows, row_blocks, spell, strings
 from moses_wrappers.blocking import Blocker, unmatched
 from moses_wrappers.embedded.extraction import Pairs, Phrases
+from moses_wrappers.embedded.hashing import pair_keys
 from moses_wrappers.embedded.parallel import in_parallel
 
 # The scores of a pair, as logarithms, and the weight that each has before tuning.
@@ -23,7 +24,6 @@ SCORES = {
     "edit seen once": -0.05,
     "rarity": -0.1,
 }
-PRIOR_COUNT = 1.0
 
 
 def write_table(
@@ -39,7 +39,8 @@ def write_table(
         block = Pairs(*(column[rows] for column in pairs))
         f, e = phrases.words(block.f), phrases.words(block.e)
         counts, edit = np.maximum(block.counts, 0.5), block.f != block.e
-        smoothed = np.maximum(block.counts - 1, 0) + PRIOR_COUNT * np.exp(block.e_given_f.astype(float))
+        # The occurrence that is left out gives its place to the lexical weight.
+        smoothed = np.maximum(block.counts - 1, 0) + np.exp(block.e_given_f.astype(float))
         scores = (
             np.log(counts / np.maximum(e_counts[block.e], 1)),
             block.f_given_e,
@@ -47,7 +48,7 @@ def write_table(
             block.e_given_f,
             edit,
             (f >= 0).sum(axis=1) - unmatched(f, e).sum(axis=1),
-            np.log(smoothed / (occurrences[block.f] - 1 + PRIOR_COUNT)),
+            np.log(smoothed / (occurrences[block.f])),
             edit * np.log(np.maximum(support[rows], 1)),
             support[rows] == 1,
             1 / counts,
@@ -75,28 +76,27 @@ def write_table(
 
 
 def _edit_support(phrases: Phrases, pairs: Pairs) -> np.ndarray:
-    """For each pair, the count of the commonest that makes the same change, whatever words are kept around it."""
+    """For each pair, the count of the commonest that makes its change, whatever words are kept around it."""
     edits = np.flatnonzero(pairs.f != pairs.e)
     changes = np.empty(len(edits), np.int64)
     for rows in row_blocks(len(edits)):
-        sides = pairs.f[edits[rows]], pairs.e[edits[rows]]
-        starts, lengths = [phrases.example[s] for s in sides], [phrases.lengths[s].astype(int) for s in sides]
-        for from_left in (1, 0):
-            for _ in range(phrases.longest):
-                f, e = (
-                    phrases.text.words.take(start if from_left else start + length - 1, mode="clip")
-                    for start, length in zip(starts, lengths, strict=True)
-                )
-                same = (f == e) & (np.minimum(*lengths) > 0)
-                starts, lengths = [start + same * from_left for start in starts], [n - same for n in lengths]
-        f, e = (
-            np.where(n > 0, phrases.at[n - 1, start - (n == 0)] + 1, 0)
-            for start, n in zip(starts, lengths, strict=True)
-        )
-        changes[rows] = f.astype(np.int64) << 32 | e
+        changes[rows] = _change(phrases, np.array([pairs.f[edits[rows]], pairs.e[edits[rows]]]))
     distinct, which = np.unique(changes, return_inverse=True)
     commonest = np.zeros(len(distinct), np.int32)
     np.maximum.at(commonest, which, pairs.counts[edits])
     support = np.zeros(len(pairs.f), np.int32)
     support[edits] = commonest[which]
     return support
+
+
+def _change(phrases: Phrases, sides: np.ndarray) -> np.ndarray:
+    """A key for what is left of each pair, a column of `sides`, without the words common to both ends."""
+    starts, lengths = phrases.example[sides], phrases.lengths[sides].astype(np.int32)
+    for from_left in (True, False):
+        for _ in range(phrases.longest):
+            f, e = phrases.text.words.take(starts if from_left else starts + lengths - 1, mode="clip")
+            same = (f == e) & lengths.all(axis=0)
+            starts, lengths = starts + (same & from_left), lengths - same
+    cores = np.zeros_like(sides)  # 0 is for a side with nothing left.
+    cores[lengths > 0] = phrases.at[lengths[lengths > 0] - 1, starts[lengths > 0]] + 1
+    return pair_keys(*cores)

@@ -59,9 +59,8 @@ class Lattice(NamedTuple):
         stacks = words + 1
         hypotheses, arcs = np.empty(stacks * beam.size, HYPOTHESIS), np.empty(stacks * beam.size * ARCS, ARC)
         spans = np.empty((stacks, longest_phrase, 2), np.int32)
-        return cls(
-            hypotheses, arcs, np.empty(stacks, np.int64), spans, np.empty(stacks), np.full(MEMOS, EMPTY, MEMO)
-        )
+        memos = np.full(MEMOS, EMPTY, MEMO)
+        return cls(hypotheses, arcs, np.empty(stacks, np.int64), spans, np.empty(stacks), memos)
 
 
 @kernel
@@ -93,9 +92,8 @@ def _find_options(table: Options, words: np.ndarray, lattice: Lattice) -> None:
                 first, last = table.firsts[slot], table.firsts[slot + 1]
             lattice.spans[start, length - 1, 0], lattice.spans[start, length - 1, 1] = first, last
             for position in range(start, start + length if last > first else 0):
-                lattice.estimates[position] = max(
-                    lattice.estimates[position], table.options[first].estimate / length
-                )
+                share = table.options[first].estimate / length
+                lattice.estimates[position] = max(lattice.estimates[position], share)
 
 
 @inlined
@@ -138,20 +136,15 @@ def _extend(
                     lm_score, state = lm_score + memo.score, np.int64(memo.state)
             if gap == words:
                 lm_score += advance(lm, state, np.int64(END))[0]
-                state = end = 0  # So that all paths meet in one hypothesis.
+                state, end = np.int64(0), 0  # So that all paths meet in one hypothesis.
             score = base + table.options[option].score + beam.lm_weight * lm_score
             if score >= floor:
                 floor = max(floor, score - beam.width)
                 index = _admit(lattice, beam.size, stack, state, gap, covered, end, score)
                 if index >= 0:
                     arc = lattice.arcs[index]
-                    arc.previous, arc.option, arc.start, arc.lm, arc.score = (
-                        previous,
-                        option,
-                        start,
-                        lm_score,
-                        score,
-                    )
+                    arc.previous, arc.option, arc.start = previous, option, start
+                    arc.lm, arc.score = lm_score, score
     return floor
 
 
@@ -159,7 +152,7 @@ def _extend(
 def _admit(
     lattice: Lattice, size: int, stack: int, state: int, gap: int, covered: int, end: int, score: float
 ) -> int:
-    """Find or make the hypothesis. Return the place for the arc into it, or -1 if that is not worth keeping."""
+    """Find or make the hypothesis. Return the place for the arc into it, or -1 if that scores too low."""
     hypotheses, arcs = lattice.hypotheses, lattice.arcs
     index = worst = stack * size
     top = index + lattice.sizes[stack]

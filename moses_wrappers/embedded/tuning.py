@@ -6,6 +6,7 @@ random restarts, and does not chase the noise of a few hundred segments.
 
 from collections.abc import Sequence
 from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -31,9 +32,9 @@ NUDGE = 1e-3
 class Pool:
     """Each distinct output seen so far, with its error statistics and the features of its latest path."""
 
-    def __init__(self, references: list[list[int]], features: int) -> None:
+    def __init__(self, references: list[Any], features: int) -> None:
         self.references = references
-        self.rows: dict[tuple[int, tuple[int, ...]], int] = {}
+        self.rows: dict[tuple[int, Any], int] = {}  # By segment and the numbers of the words.
         self.features, self.statistics = np.empty((0, features)), error_statistics([], [])
 
     def add(self, segments: np.ndarray, outputs: Text, features: np.ndarray) -> None:
@@ -83,7 +84,7 @@ def path_features(found: Found, outputs: Text, option_scores: np.ndarray) -> np.
 
 
 def _descend(weights: np.ndarray, defaults: np.ndarray, pool: Pool, metric: str) -> np.ndarray:
-    """Adam on the error of the expected statistics. `einsum`, unlike BLAS, sums alike on any number of threads."""
+    """Adam on the error of the expected statistics. Unlike BLAS, `einsum` never sums on threads."""
     segments = np.array([segment for segment, _ in pool.rows])
     order, sizes = np.argsort(segments, kind="stable"), np.bincount(segments)
     starts = sizes.cumsum() - sizes

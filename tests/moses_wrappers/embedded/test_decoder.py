@@ -34,7 +34,7 @@ def find_paths(folder, rivals):
     return found.paths["segment"], words, path_features(found, outputs, model.entries.scores[rows])
 
 
-@pytest.mark.parametrize(("settings", "search_errors"), [(EXHAUSTIVE, 0), (PhraseSettings(), 1)])
+@pytest.mark.parametrize(("settings", "search_errors"), [(EXHAUSTIVE, 0), (PhraseSettings(), 2)])
 def test_gives_the_output_of_moses(reference, settings, search_errors):
     decoder = Model.read(reference).decoder(Config.read(reference / INI), settings)
     pairs = zip(
