@@ -71,9 +71,14 @@ class EntryTask(luigi.Task):
     def summary(self) -> list[str]:
         raise NotImplementedError
 
+    @property
+    def default_threads(self) -> int | None:
+        """None shares the cores among the workers."""
+        return None
+
     @cached_property
     def runtime(self) -> Runtime:
-        threads = self.number("threads", 1) if self.threads else None
+        threads = self.number("threads", 1) if self.threads else self.default_threads
         return make_runtime(self.device, threads, self.moses_root or None, luigi.interface.core().workers)
 
     def number(self, name: str, least: int) -> int:
@@ -126,6 +131,10 @@ class JobTask(EntryTask):
         # With a language but no data, a script's variable was probably empty: that must not pass for success.
         names = ("train", "dev", "test", "monolingual", "synthetic", "source_lang", "target_lang")
         return not any(getattr(self, name) for name in names)
+
+    @property
+    def default_threads(self) -> int | None:
+        return 1 if self.is_example else None  # The example's networks are too small to gain from more.
 
     @cached_property
     def job(self) -> Job:
