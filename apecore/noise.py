@@ -1,6 +1,5 @@
 """Making new MT from a post-edit, by undoing the edits that translators really made."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +7,19 @@ from itertools import groupby
 from random import Random
 from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
+
 from apecore.corpus import Words
 from apecore.edits import differences
 
 Span = tuple[str, ...]
 LONGEST_SPAN = 4
 PRIOR_SIGHTINGS = 2  # Keeps a span that was seen and edited once from being undone every time.
-LAB = {"analogy": 1.0, "shape": 2.0}
+RARE = 50  # Words seen up to this often lend each other their mistakes.
+LENDING = (
+    2  # How much more often than in real MT, since these are the mistakes that cannot be learned by heart.
+)
+RATE_SHAPE = 2
 
 
 class Mistake(NamedTuple):
@@ -31,9 +36,8 @@ class Analogy(NamedTuple):
     mistake: Mistake
 
     def apply(self, other: str) -> Mistake:
-        stem = max(
-            (os.path.commonprefix([self.word, word]) for word in self.mistake.words), key=len, default=""
-        )  # noqa: RUF071
+        shared = max((Prefix.similarity(self.word, word) for word in self.mistake.words), default=0)
+        stem = self.word[:shared]
         cut = len(self.word) - len(stem)
         if cut > 3 or len(stem) < min(3, len(self.word)):
             return self.mistake
@@ -69,7 +73,7 @@ class Noise:
         kind_counts: Counter[str] = Counter()
         analogies: dict[str, list[Analogy]] = defaultdict(list)
         for word, count in word_counts.items():
-            if count <= 50:
+            if count <= RARE:
                 kind_counts[_kind(word)] += count
                 analogies[_kind(word)] += (Analogy(word, mistake) for mistake in mistakes.get((word,), ()))
         by_kind = {
@@ -80,7 +84,7 @@ class Noise:
 
     def corrupt(self, pe: Words, rng: Random, mean_rate: float = 1.3) -> Words:
         """Like real MT, some segments come out almost right and a few very wrong."""
-        rate = rng.gammavariate(LAB["shape"], mean_rate / LAB["shape"])
+        rate = rng.gammavariate(RATE_SHAPE, mean_rate / RATE_SHAPE)
         words = tuple(pe)
         placed: list[tuple[float, Span]] = []
         position = 0
@@ -101,11 +105,11 @@ class Noise:
         for size in range(len(ahead) if ahead[:2] in self.starts else 1, 0, -1):
             if (known := self.by_span.get(ahead[:size])) and rng.random() < rate * known[0]:
                 return size, rng.choice(known[1])
-        word = ahead[0]
-        count = self.word_counts[word]
-        if count <= 50 and (similar := self.by_kind.get(_kind(word))):
-            if rng.random() < LAB["analogy"] * rate * similar[0] * 10 / (count + 10):
-                return 1, rng.choice(similar[1]).apply(word)
+        word, count = ahead[0], self.word_counts[ahead[0]]
+        similar = self.by_kind.get(_kind(word)) if count <= RARE else None
+        # The less that is known of a word itself, the more it borrows.
+        if similar and rng.random() < LENDING * rate * similar[0] * 10 / (count + 10):
+            return 1, rng.choice(similar[1]).apply(word)
         return 1, (ahead[:1], 0)
 
 

@@ -1,5 +1,7 @@
 """Attention that knows how each word stands to the one being edited."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -10,19 +12,31 @@ from neural.vocabulary import IDENTITY, STEM
 RELATIONS = 10
 
 
-def relations(words: Tensor, place: Tensor, word: Tensor, balance: Tensor) -> Tensor:
-    """`[B, Q, RELATIONS, T]`: how `words` stand to each query's `place`, `word` and `balance`.
+class View(NamedTuple):
+    """How the T words of a sentence look from each row of a grid."""
 
-    A few thousand triples are too few for a network to work these out from its states.
-    """
-    offset = torch.arange(words.shape[1], device=words.device) - place[..., None].float()
-    distance = offset.abs()
-    same = word[..., IDENTITY, None] == words[:, None, :, IDENTITY]
-    same_stem = word[..., STEM, None] == words[:, None, :, STEM]
-    follows = nn.functional.pad(same[..., :-1], (1, 0))
-    facts = torch.stack([offset < 0, same, same_stem, follows, balance < 0, balance > 0], 2)
-    nearness = [(1 - distance).relu(), (1 - (offset - 1).abs()).relu(), -distance.log1p(), -distance / 8]
-    return torch.cat([facts.float(), torch.stack(nearness, 2)], 2)
+    rows: Rows
+    relations: Tensor  # [rows, RELATIONS, T]
+    padding: Tensor  # [rows, 1, T]
+
+    @classmethod
+    def of(cls, words: Tensor, rows: Rows, place: Tensor, word: Tensor, balance: Tensor) -> "View":
+        """From a `[B, Q]` grid of places, with the word and the balance at each.
+
+        A few thousand triples are too few for a network to work these relations out from its states.
+        """
+        offset = torch.arange(words.shape[1], device=words.device) - rows.pick(place)[:, None].float()
+        distance, word, balance = offset.abs(), rows.pick(word), rows.pick(balance)
+        same, same_stem = (word[:, part, None] == rows.share(words[..., part]) for part in (IDENTITY, STEM))
+        follows = nn.functional.pad(same[:, :-1], (1, 0))
+        facts = torch.stack([offset < 0, same, same_stem, follows, balance < 0, balance > 0], 1)
+        nearness = [(1 - distance).relu(), (1 - (offset - 1).abs()).relu(), -distance.log1p(), -distance / 8]
+        relations = torch.cat([facts.float(), torch.stack(nearness, 1)], 1)
+        return cls(rows, relations, rows.share(~present(words))[:, None])
+
+    def beside(self, other: "View") -> "View":
+        relations, padding = (torch.cat(pair, -1) for pair in zip(self[1:], other[1:], strict=True))
+        return View(self.rows, relations, padding)
 
 
 class Attention(nn.Module):
@@ -30,7 +44,7 @@ class Attention(nn.Module):
 
     def __init__(self, size: int, heads: int) -> None:
         super().__init__()
-        self.heads, self.size = heads, size
+        self.heads, self.head_size = heads, size // heads
         self.key = nn.Linear(size, size)
         self.query = nn.Linear(size, size + heads * RELATIONS)
 
@@ -38,16 +52,14 @@ class Attention(nn.Module):
         """`[B, heads, T, D / heads]`, projected once for all steps."""
         return self.key(states).unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
 
-    def scores(self, queries: Tensor, rows: Rows, keys: Tensor, related: Tensor, words: Tensor) -> Tensor:
-        """`[B, heads, Q, T]`, for the `[rows, D]` queries."""
-        projected = rows.spread(self.query(queries)).unflatten(-1, (self.heads, -1))
-        content, interest = projected.split([self.size // self.heads, RELATIONS], -1)
-        scores = content.transpose(1, 2) @ keys.mT * keys.shape[-1] ** -0.5 + (interest @ related).transpose(
-            1, 2
+    def scores(self, queries: Tensor, keys: Tensor, view: View) -> Tensor:
+        """`[rows, heads, T]`, for `[rows, D]` queries."""
+        content, interest = (
+            self.query(queries).unflatten(-1, (self.heads, -1)).split([self.head_size, RELATIONS], -1)
         )
-        return scores.masked_fill(~present(words)[:, None, None], MASKED)
+        scores = view.rows.times(content, keys.mT) * self.head_size**-0.5 + interest @ view.relations
+        return scores.masked_fill(view.padding, MASKED)
 
-    def forward(self, queries: Tensor, rows: Rows, keys: Tensor, related: Tensor, words: Tensor) -> Tensor:
+    def forward(self, queries: Tensor, keys: Tensor, view: View) -> Tensor:
         """`[rows, D]`: what the queries read."""
-        weights = self.scores(queries, rows, keys, related, words).softmax(-1)
-        return rows.pick((weights @ keys).transpose(1, 2)).flatten(1)
+        return view.rows.times(self.scores(queries, keys, view).softmax(-1), keys).flatten(1)

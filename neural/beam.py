@@ -46,6 +46,6 @@ def _best_words(frontier: Frontier, rows: Rows, width: int) -> tuple[Tensor, Ten
     outputs = len(frontier.output_words)
     copied = probabilities[:, outputs:].clone()
     probabilities[:, outputs:] = 0
-    probabilities.scatter_add_(1, rows.pick(frontier.same_choice[:, None].expand(*rows.grid, -1)), copied)
+    probabilities.scatter_add_(1, rows.share(frontier.same_choice), copied)
     best, words = probabilities.topk(min(width, probabilities.shape[1]))
     return best.log(), words

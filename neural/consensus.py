@@ -10,7 +10,7 @@ from apecore.edits import WordEdit, apply_edits, find_edits, group_edits
 from apecore.ter import edit_counts, encode, ter_of_pairs
 from neural.vocabulary import UNKNOWN
 
-LAB = {"tried": 12, "whole": 8, "rounds": 6}
+MOST_CANDIDATES, MOST_CHANGES_TRIED, MOST_ROUNDS = 32, 12, 6
 
 
 class Samples:
@@ -37,16 +37,16 @@ class Samples:
         for text, weight in zip(self.texts, self.weights.tolist(), strict=True):
             for group in group_edits(find_edits(words, text)):
                 support[tuple(WordEdit(*edit[:3], 0) for edit in group)] += weight
-        return [apply_edits(words, group) for group, _ in support.most_common(LAB["tried"])]
+        return [apply_edits(words, group) for group, _ in support.most_common(MOST_CHANGES_TRIED)]
 
 
 def consensus_edits(mt: Words, drawn: list[Words], stage: str) -> list[WordEdit]:
     """Climb from the best of the MT and the commonest samples. Confidence is how often an edit helps."""
     samples = Samples(drawn)
     if samples.texts[0] == mt and 2 * samples.weights[0] >= len(drawn):
-        return []
-    best = samples.closest([mt, *samples.texts[: LAB["whole"]]])
-    for _ in range(LAB["rounds"]):
+        return []  # Nothing is closer to the samples than a text that half of them share.
+    best = samples.closest([mt, *samples.texts[:MOST_CANDIDATES]])
+    for _ in range(MOST_ROUNDS):
         previous, best = best, samples.closest([best, *samples.neighbours(best)])
         if best is previous:
             break

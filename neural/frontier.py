@@ -1,6 +1,6 @@
 """The hypotheses of a search in progress, as a grid of B segments by Q hypotheses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ class Choices(NamedTuple):
     outputs: Words
     copyable: dict[int, str]
 
-    def read(self, mt: Words, symbols: list[int]) -> Words:
+    def read(self, mt: Words, symbols: Sequence[int]) -> Words:
         """Carry out operations; symbol `INS + n` inserts choice n. What an early EOS leaves is kept."""
         words: Words = []
         pointer = 0
@@ -74,7 +74,7 @@ class Frontier:
         rows = Rows.distinct((self.state_rows * choices + self.last_symbol).masked_fill(self.finished, -1))
         state = tuple(part.index_select(0, rows.pick(self.state_rows)) for part in self.state)
         self.features, self.state = self.network.step(self.memory, self.position, rows, state)
-        self.state_rows = rows.index(self.features.device)
+        self.state_rows = rows.owner_grid(self.features.device)
         logits = rows.spread(self.network.kind_logits(self.features))
         logits[..., KEEP] += keep_bias
         return self.network.kind_log_probs(self.memory, self.position, logits)

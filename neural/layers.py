@@ -64,7 +64,7 @@ class LSTM(nn.LSTM):
 
 
 class BiLSTM(nn.Module):
-    """Padding changes nothing, without the cost of packed sequences: each segment is reversed within its length."""
+    """Each segment is reversed within its own length, so padding changes nothing and needs no packing."""
 
     def __init__(self, inputs: int, size: int) -> None:
         super().__init__()

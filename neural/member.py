@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -24,7 +25,7 @@ from neural.vocabulary import UNKNOWN, Vocabulary
 from neural.weights import load_weights, save_weights
 
 CELLS_IN_BATCH = {"cpu": 1536, "cuda": 16384}  # Segments times hypotheses.
-MOST_SEGMENTS_IN_BATCH = {"cpu": 128, "cuda": 1024}
+MOST_SEGMENTS_IN_BATCH = {"cpu": 384, "cuda": 1024}
 
 
 class Design(msgspec.Struct):
@@ -141,9 +142,5 @@ class Member:
         mt = self._oriented(mt)
         copyable = dict(enumerate(mt)) | dict(enumerate(self._oriented(src), frontier.memory["mt"].shape[1]))
         choices = Choices(self.design.outputs, copyable)
-        keys = [path.tobytes() for path in paths]
-        texts = {
-            key: self._oriented(choices.read(mt, path.tolist()))
-            for key, path in dict(zip(keys, paths, strict=True)).items()
-        }
-        return [texts[key] for key in keys]
+        read = cache(lambda path: self._oriented(choices.read(mt, path)))
+        return [read(tuple(path)) for path in paths.tolist()]

@@ -14,8 +14,8 @@ from neural.layers import MASKED, State, present
 from neural.rows import Rows
 from neural.vocabulary import IDENTITY, OUTPUT, UNKNOWN_ID
 
-# A batch has `mt` and maybe `src`, as `Vocabulary.rows`. To train, it also has the path: `kinds`, with -1
-# as padding, and the `touched` word of each step. A network's memory is a batch, with what it derives from it.
+# A batch has `mt` and `src`, as `Vocabulary.rows`. To train, it also has the path: `kinds`, with -1 as
+# padding, and the `touched` word of each step. A network's memory is a batch and what it derives from it.
 Batch = dict[str, Tensor]
 
 
@@ -100,9 +100,13 @@ class EditNetwork(nn.Module):
         return (loss - (right * rows.pick(kinds == INS)).sum()) / (kinds >= 0).sum()
 
 
+def last_words(batch: Batch) -> Tensor:
+    return functional.pad(batch["touched"][:, :-1], (0, 0, 1, 0))
+
+
 def path_positions(memory: Batch) -> Position:
     last_kind = functional.pad(memory["kinds"][:, :-1].long(), (1, 0), value=EOS)
     last_kind = last_kind.masked_fill(last_kind < 0, EOS)
-    last_word = functional.pad(memory["touched"][:, :-1], (0, 0, 1, 0))
+    last_word = last_words(memory)
     balance = balance_change(last_kind, last_word, memory["copyable"]).cumsum(1, dtype=torch.int32)
     return Position((last_kind <= DEL).cumsum(1), last_kind, last_word, balance)

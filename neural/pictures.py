@@ -6,10 +6,11 @@ import torch
 
 from apecore.corpus import Corpus
 from apecore.edits import apply_edits
-from apecore.operations import EOS, INS
+from apecore.operations import INS
 from neural.batches import to_device
 from neural.corrector import NeuralCorrector
 
+SIDES = {"src": "source", "mt": "MT"}
 PICTURES = 3
 CANDIDATES = 40
 READABLE_LENGTHS = range(5, 15)
@@ -33,11 +34,10 @@ def attention_pictures(corrector: NeuralCorrector, tune: Corpus) -> list[dict[st
         steps = [
             f"INS({word})" if kind == INS else ("KEEP", "DEL")[kind]
             for kind, word in zip(kinds[:-1], touched, strict=True)
-            if kind != EOS
         ]
         pictures.append(
             {
-                "title": f"Attention over the {'source' if side == 'src' else 'MT'} while editing: {' '.join(mt)}",
+                "title": f"Attention over the {SIDES[side]} while editing: {' '.join(mt)}",
                 "rows": [*steps, "EOS"],
                 "columns": [*example[side == "src"], "(end)"],
                 "weights": [[round(weight, 3) for weight in row] for row in weights[0].tolist()],

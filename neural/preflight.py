@@ -15,5 +15,6 @@ def check(settings: NeuralSettings, runtime: Runtime) -> None:
 def require_transformers() -> None:
     if not find_spec("transformers"):
         raise UserError(
-            'A pretrained encoder needs the extra of that name. In the checkout of chained-ape, run: pip install ".[pretrained]"'
+            "A pretrained encoder needs the extra of that name. "
+            'In the checkout of chained-ape, run: pip install ".[pretrained]"'
         )

@@ -1,4 +1,4 @@
-"""The default editor, with each word's vector from a pretrained multilingual encoder added to its embedding."""
+"""The default editor, with a pretrained multilingual encoder's vector added to each word's embedding."""
 
 import copy
 from collections.abc import Sequence

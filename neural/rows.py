@@ -42,7 +42,26 @@ class Rows(NamedTuple):
         """`[rows, ...]` gives `[B, Q, ...]`."""
         return (rows if self.owners is None else rows.index_select(0, self.owners)).unflatten(0, self.grid)
 
-    def index(self, device: torch.device) -> Tensor:
+    def share(self, segments: Tensor) -> Tensor:
+        """`[B, ...]` gives `[rows, ...]`: each row gets its segment's."""
+        if self.cells is None:
+            return segments[:, None].expand(*self.grid, *segments.shape[1:]).flatten(0, 1)
+        return segments.index_select(0, self.cells // self.grid[1])
+
+    def times(self, vectors: Tensor, matrices: Tensor) -> Tensor:
+        """Each row's `[heads, M]` times its segment's `[heads, M, N]`: `[rows, heads, N]`."""
+        if self.cells is None:
+            return self.pick((self.spread(vectors).transpose(1, 2) @ matrices).transpose(1, 2))
+        # Pack the rows of each segment to the left, so that the product skips the grid's empty columns.
+        segment = self.cells // self.grid[1]
+        order = segment.argsort(stable=True)
+        column = torch.empty_like(order)
+        column[order] = torch.arange(len(order)) - torch.searchsorted(segment[order], segment[order])
+        packed = vectors.new_zeros(self.grid[0], vectors.shape[1], int(column.max()) + 1, vectors.shape[2])
+        packed[segment, :, column] = vectors
+        return (packed @ matrices)[segment, :, column]
+
+    def owner_grid(self, device: torch.device) -> Tensor:
         """`[B, Q]`: the row of each cell."""
         return (torch.arange(self.grid.numel(), device=device) if self.owners is None else self.owners).view(
             self.grid

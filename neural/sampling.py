@@ -11,8 +11,6 @@ from neural.frontier import Frontier, most_steps
 from neural.layers import take
 from neural.rows import Rows
 
-LAB = {"temperature": 1.0}
-
 
 def random_draws(mt: list[Words], width: int, seed: int) -> Tensor:
     """`[B, Q, 3, steps]` numbers from 0 to 1. Each choice's are spread evenly, so that few samples go far."""
@@ -46,5 +44,5 @@ def sample(frontier: Frontier, draws: Tensor, keep_bias: float) -> None:
 
 
 def _choose(logits: Tensor, draw: Tensor) -> Tensor:
-    cumulative = (logits / LAB["temperature"]).softmax(-1).cumsum(-1)
+    cumulative = logits.softmax(-1).cumsum(-1)
     return torch.searchsorted(cumulative, draw[..., None] * cumulative[..., -1:])[..., 0]

@@ -34,6 +34,6 @@ class Schedule(NamedTuple):
             )
         return settings.learning_rate * min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
 
-    def evaluates_after(self, steps_done: int) -> bool:
-        evaluations = self.settings.evaluations
-        return steps_done * evaluations // self.steps > (steps_done - 1) * evaluations // self.steps
+    def ends_part(self, steps_done: int, parts: int) -> bool:
+        """Whether that step is the last of one of so many equal parts of the run."""
+        return steps_done * parts // self.steps > (steps_done - 1) * parts // self.steps

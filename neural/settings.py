@@ -13,15 +13,15 @@ Chance = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 class TrainingSettings(Settings):
     """What the trainer reads."""
 
-    epochs: Count = 100
-    budget: Positive = 30.0  # The most words to train on, in millions, on a CPU.
-    batch_size: Count = 128
+    epochs: Count = 48
+    budget: Positive = 10.5  # The most words to train on, in millions, on a CPU.
+    batch_size: Count = 96
     optimizer: Literal["adamw", "sgd"] = "adamw"
-    learning_rate: Positive = 0.003
+    learning_rate: Positive = 0.004
     weight_decay: Share = 0.1
     decay: Share = 0.8  # SGD's learning rate is multiplied by this every `decay_epochs`.
     decay_epochs: Positive = 1.0
-    evaluations: Count = 5
+    evaluations: Count = 3
     patience: Annotated[int, msgspec.Meta(ge=0)] = (
         0  # Evaluations without a gain before stopping; 0 is never.
     )
@@ -31,8 +31,8 @@ class MemberSettings(TrainingSettings):
     """What one network of an ensemble depends on."""
 
     architecture: Literal["editor", "global", "forced", "chained"] = "editor"
-    size: Annotated[int, msgspec.Meta(ge=8, multiple_of=8)] = 256
-    dropout: Chance = 0.3
+    size: Annotated[int, msgspec.Meta(ge=8, multiple_of=8)] = 192
+    dropout: Chance = 0.25
     word_dropout: Chance = 0.1
     vocabulary: Count = 30_000
     max_words: Annotated[int, msgspec.Meta(ge=1, le=250)] = 120
@@ -47,8 +47,8 @@ class MemberSettings(TrainingSettings):
 
 class NeuralSettings(MemberSettings):
     members: Count = 2
-    width: Count = 24  # Samples from each member, or the size of the beam.
-    fast_width: Count = 8  # The same in fast mode, which uses the first member alone.
+    width: Count = 32  # Samples from each member, or the size of the beam.
+    fast_width: Count = 12  # The same in fast mode, which uses the first member alone.
 
     def __post_init__(self) -> None:
         if self.members > 1 and self.search != "sample":

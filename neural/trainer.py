@@ -25,7 +25,8 @@ SECONDS_BETWEEN_CHECKPOINTS = 45
 STEPS_BETWEEN_AVERAGES = 8
 TIMED_STEPS = 15
 PRETRAINED_RATE = 0.02  # Of the learning rate: more would wipe out what a pretrained encoder knows.
-LAB = {"horizon": 0.08, "muon": 0.0, "beta2": 0.98}
+AVERAGED_SHARE = 0.08  # Of the steps so far: how far back the moving average reaches.
+CURVE_POINTS = 20
 
 
 class Trainer:
@@ -41,15 +42,6 @@ class Trainer:
         self.average, self.best = ([weight.detach().clone() for weight in self.weights] for _ in range(2))
         self.loss = self.weights[0].new_zeros(())  # Summed since the last evaluation.
         self.optimizer = _optimizer(trained, schedule)
-        self.muon = (
-            torch.optim.Muon(
-                [p for n, p in trained.items() if _muon(n, p)],
-                weight_decay=schedule.settings.weight_decay,
-                adjust_lr_fn="match_rms_adamw",
-            )
-            if LAB["muon"]
-            else None
-        )
         fine_tunes = any(map(is_pretrained, trained))
         self.gradients = Gradients(network, self.loss.device, recordable=not fine_tunes)
         tensors = {"weights": self.weights, "average": self.average, "best": self.best, "loss": [self.loss]}
@@ -58,7 +50,7 @@ class Trainer:
     def train(
         self, batches: Callable[[int], Iterator[Batch]], evaluate: Callable[[], float] | None = None
     ) -> list[Point]:
-        """`batches` starts at a given step; `evaluate` gives the network's TER. Returns the learning curve."""
+        """`batches` starts at a given step; `evaluate` gives the network's TER. Returns the curve."""
         self.checkpoint.restore()
         progress = self.checkpoint.progress
         steps = range(progress.steps, self.schedule.steps)
@@ -76,15 +68,14 @@ class Trainer:
                     if len(durations) == TIMED_STEPS:
                         minutes = math.ceil(statistics.median(durations) * len(steps) / 60)
                         log.info("%s: %s steps, about %d min.", self.label, f"{len(steps):,}", minutes)
-                if self.schedule.evaluates_after(progress.steps):
-                    self._evaluate(evaluate)
+                self._record(evaluate)
                 if stopping.is_set() or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
                     self._check_loss()
                     self.checkpoint.save()
                     saved = time.monotonic()
                 if stopping.is_set():
                     break
-        _copy(self.weights, self.best)
+        _copy(self.weights, self.best if evaluate else self.average)
         self.network.eval()
         return progress.curve
 
@@ -99,24 +90,25 @@ class Trainer:
         for group in self.optimizer.param_groups:
             group["lr"] = self.schedule.learning_rate(progress.steps) * group["share"]
         self.optimizer.step()
-        if self.muon:
-            self.muon.param_groups[0]["lr"] = self.schedule.learning_rate(progress.steps) * LAB["muon"]
-            self.muon.step()
         progress.steps += 1
         if progress.steps % STEPS_BETWEEN_AVERAGES == 0 or progress.steps == self.schedule.steps:
             with torch.no_grad():
                 torch._foreach_lerp_(
                     self.average,
                     self.weights,
-                    min(1, STEPS_BETWEEN_AVERAGES / LAB["horizon"] / progress.steps),
+                    min(1, STEPS_BETWEEN_AVERAGES / AVERAGED_SHARE / progress.steps),
                 )
 
-    def _evaluate(self, evaluate: Callable[[], float] | None) -> None:
-        self._check_loss()
+    def _record(self, evaluate: Callable[[], float] | None) -> None:
         curve, steps = self.checkpoint.progress.curve, self.checkpoint.progress.steps
+        evaluates = self.schedule.ends_part(steps, self.schedule.settings.evaluations)
+        if not evaluates and not self.schedule.ends_part(steps, CURVE_POINTS):
+            return
+        self._check_loss()
         point = Point(steps, round(self.loss.item() / (steps - (curve[-1].step if curve else 0)), 4), None)
         self.loss.zero_()
-        if evaluate:
+        curve.append(point)
+        if evaluates and evaluate:
             current = [weight.detach().clone() for weight in self.weights]
             _copy(self.weights, self.average)
             self.network.eval()
@@ -124,13 +116,12 @@ class Trainer:
             self.network.train()
             _copy(self.weights, current)
             log.info("%s: step %s, loss %.3f, dev TER %.2f", self.label, f"{steps:,}", point.loss, point.ter)
-        curve.append(point)
-        if self._evaluations_since_best() == 0:
-            _copy(self.best, self.average)
+            if self._evaluations_since_best() == 0:
+                _copy(self.best, self.average)
 
     def _evaluations_since_best(self) -> int:
         """Of equals, the latest is best."""
-        scores = [point.ter or 0 for point in reversed(self.checkpoint.progress.curve)]
+        scores = [point.ter for point in reversed(self.checkpoint.progress.curve) if point.ter is not None]
         return scores.index(min(scores)) if scores else 0
 
     def _out_of_patience(self) -> bool:
@@ -138,28 +129,16 @@ class Trainer:
 
     def _check_loss(self) -> None:
         if not self.loss.isfinite():
-            rate = self.schedule.settings.learning_rate
+            rate, steps = self.schedule.settings.learning_rate, self.checkpoint.progress.steps
             raise UserError(
-                f"{self.label}: the loss became {self.loss.item()} by step {self.checkpoint.progress.steps:,}, so "
+                f"{self.label}: the loss became {self.loss.item()} by step {steps:,}, so "
                 f"training has diverged. Try a lower rate, as in --set neural.learning_rate={rate / 10:g}."
             )
-
-
-def _muon(name, p):
-    return (
-        LAB["muon"]
-        and p.dim() == 2
-        and min(p.shape) > 16
-        and max(p.shape) <= 2048
-        and not name.startswith("output")
-    )
 
 
 def _optimizer(parameters: dict[str, nn.Parameter], schedule: Schedule) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in parameters.items():
-        if _muon(name, parameter):
-            continue
         share = PRETRAINED_RATE if is_pretrained(name) else 1
         groups.setdefault((share, schedule.settings.weight_decay * (parameter.dim() > 1)), []).append(
             parameter
@@ -171,7 +150,7 @@ def _optimizer(parameters: dict[str, nn.Parameter], schedule: Schedule) -> torch
     options = [
         {"params": group, "share": share, "weight_decay": decay} for (share, decay), group in groups.items()
     ]
-    return torch.optim.AdamW(options, betas=(0.9, LAB["beta2"]), fused=True)
+    return torch.optim.AdamW(options, betas=(0.9, 0.98), fused=True)
 
 
 @torch.no_grad()

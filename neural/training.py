@@ -18,8 +18,8 @@ from apecore.settings import Runtime
 from neural.batches import Batches, Example
 from neural.corrector import Decoding, NeuralCorrector
 from neural.devices import select_device
-from neural.member import Design, Member
 from neural.encoder_cache import EncoderCache
+from neural.member import Design, Member
 from neural.schedule import Schedule
 from neural.settings import MemberSettings
 from neural.trainer import Trainer
@@ -28,8 +28,7 @@ from neural.vocabulary import frequent_words
 
 MOST_OUTPUTS = 8000
 MOST_TRIPLES_FOR_NOISE = 200_000
-CHECKPOINT_SAMPLES = 8
-LAB = {"late": 0.5, "tag": 0, "concat": 0.0, "mix": 0.0}
+CHECKPOINT_SAMPLES = 16
 
 Row = tuple[Words, Words, Words]  # MT, source and post-edit.
 
@@ -68,7 +67,11 @@ def train_member(
     trainer.checkpoint.remove()
     if cache:
         cache.remove()
-    return {"triples": len(rows), "steps": curve[-1].step, "ter": min(point.ter or 0 for point in curve)}
+    return {
+        "triples": len(rows),
+        "steps": curve[-1].step,
+        "ter": min(point.ter for point in curve if point.ter is not None),
+    }
 
 
 def _dev_ter(member: Member, tune: Corpus) -> float:
@@ -97,20 +100,8 @@ class NoisedExamples:
     def __call__(self, index: int, rng: Random, done: float) -> Example:
         mt, src, pe = self.rows[index]
         # The last tenth of training sees more real MT, which is what the network will meet.
-        if rng.random() < self.settings.noise * (1 if done < 0.9 else LAB["late"]):
-            if rng.random() < LAB["mix"]:
-                from apecore.edits import apply_edits, group_edits
-
-                pe0 = (
-                    apply_edits(
-                        mt,
-                        sorted(e for g in group_edits(find_edits(mt, pe)) if rng.random() < 0.5 for e in g),
-                    )
-                    or pe
-                )
-                mt = self.noise.corrupt(pe0, rng, self.settings.noise_rate * 0.5)
-            else:
-                mt = self.noise.corrupt(pe, rng, self.settings.noise_rate)
+        if rng.random() < self.settings.noise * (1 if done < 0.9 else 0.5):
+            mt = self.noise.corrupt(pe, rng, self.settings.noise_rate)
         return self.member.example(mt, src, pe)
 
 

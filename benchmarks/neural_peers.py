@@ -1,0 +1,113 @@
+"""Recurrent MT→PE models in OpenNMT-py and JoeyNMT, with the size, data and batches of our default editor."""
+
+import json
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+
+from apecore.corpus import read_words
+from apecore.lines import write_lines
+from benchmarks.timing import DATA
+from neural.settings import NeuralSettings
+
+CORPUS = DATA / "wmt-en-de-it"
+OURS = NeuralSettings()
+LONGEST_OUTPUT = 40  # Keeps a half-trained model's loops from slowing its batches.
+
+Command = list[str | Path]
+
+
+def opennmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
+    """The command that trains, and the one that decodes `input.mt` to `output.pe`. JSON is also YAML."""
+    config = {
+        "data": {"corpus_1": {"path_src": str(CORPUS / "train.mt"), "path_tgt": str(CORPUS / "train.pe")}},
+        **{
+            f"{side}_vocab": str(_vocabulary(folder, suffix))
+            for side, suffix in (("src", "mt"), ("tgt", "pe"))
+        },
+        **{"encoder_type": "brnn", "layers": 1, "hidden_size": OURS.size, "word_vec_size": OURS.size},
+        **{
+            "batch_size": OURS.batch_size,
+            "bucket_size": 12_000,
+            "num_workers": 0,
+            "optim": "adam",
+            "learning_rate": 0.004,
+        },
+        **{"train_steps": steps, "save_checkpoint_steps": steps, "save_model": "opennmt", "seed": 1},
+        **({"gpu_ranks": [0], "model_dtype": "fp16"} if device == "cuda" else {}),
+    }
+    (folder / "opennmt.yaml").write_text(json.dumps(config))
+    options = f"-src input.mt -output output.pe -beam_size 1 -batch_size 128 -max_length {LONGEST_OUTPUT}"
+    options += f" -model opennmt_step_{steps}.pt -gpu {0 if device == 'cuda' else -1}"
+    return [sys.executable, "-m", "onmt.bin.train", "-config", "opennmt.yaml"], [
+        sys.executable,
+        "-m",
+        "onmt.bin.translate",
+        *options.split(),
+    ]
+
+
+def joeynmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
+    for side in ("mt", "pe"):
+        shutil.copyfile(CORPUS / f"train.{side}", folder / f"train.{side}")
+        (folder / f"dev.{side}").write_text("Sie\n")
+    sides = {
+        key: {"lang": side, "level": "word", "voc_min_freq": 2}
+        for key, side in (("src", "mt"), ("trg", "pe"))
+    }
+    lstm = {
+        "type": "recurrent",
+        "rnn_type": "lstm",
+        "num_layers": 1,
+        "embeddings": {"embedding_dim": OURS.size},
+    }
+    config = {
+        **{"name": "peer", "model_dir": "joeynmt", "use_cuda": device == "cuda", "fp16": device == "cuda"},
+        "data": {"train": "train", "dev": "dev", "dataset_type": "plain", **sides},
+        "model": {
+            "encoder": {**lstm, "hidden_size": OURS.size // 2},
+            "decoder": {**lstm, "hidden_size": OURS.size, "attention": "luong"},
+        },
+        "training": {
+            **{
+                "batch_size": OURS.batch_size,
+                "updates": steps,
+                "epochs": 1000,
+                "learning_rate": 0.004,
+                "overwrite": True,
+            },
+            **{
+                "validation_freq": steps,
+                "logging_freq": steps,
+                "print_valid_sents": [],
+                "scheduling": "exponential",
+            },
+            "decrease_factor": 0.99,
+        },
+        "testing": {
+            "beam_size": 1,
+            "batch_size": 128,
+            "max_output_length": LONGEST_OUTPUT,
+            "eval_metrics": ["bleu"],
+        },
+    }
+    (folder / "joeynmt.yaml").write_text(json.dumps(config))
+    joey: Command = [sys.executable, "-m", "joeynmt"]
+    return [*joey, "train", "joeynmt.yaml", "--skip-test"], [
+        *joey,
+        "translate",
+        "joeynmt.yaml",
+        "-o",
+        "output.pe",
+    ]
+
+
+def _vocabulary(folder: Path, side: str) -> Path:
+    """The words seen twice, like ours."""
+    counts = Counter(word for words in read_words(CORPUS / f"train.{side}") for word in words)
+    write_lines(
+        folder / f"vocabulary.{side}",
+        (f"{word}\t{count}" for word, count in counts.most_common() if count > 1),
+    )
+    return folder / f"vocabulary.{side}"

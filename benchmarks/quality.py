@@ -1,0 +1,63 @@
+"""Test scores of the recipes, through the command that users run. All the runs take several hours.
+
+`python -m benchmarks.quality it/quick medical/berard-forced` makes just those, each a corpus and a variant.
+APE_OPTIONS adds options, such as `--threads 1` or `--device cuda`.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from benchmarks.timing import DATA, LUIGI, measure
+
+FOLDER = Path(os.environ.get("APE_BENCHMARK_DIR", "output/benchmarks")).resolve()
+CORPORA = {
+    "it": ("wmt-en-de-it", "pool-de", "--source-lang en --target-lang de --tokenized"),
+    "medical": ("wmt-de-en-medical", "pool-en", "--source-lang de --target-lang en --tokenized"),
+    "mlqe-de": ("mlqe-en-de", "pool-de", "--source-lang en --target-lang de --tokenized"),
+    "mlqe-et": ("mlqe-et-en", "pool-en", "--source-lang et --target-lang en --tokenized"),
+    "apertium": ("apertium-en-es", "", "--source-lang en --target-lang es"),
+}
+SYNTHETIC = "--recipe berard-chained --monolingual POOL --set synthetic.size=12000,synthetic.mt="
+VARIANTS = {  # Any other variant is the name of a recipe.
+    "seed-2": "--seed 2",
+    "one-member": "--set neural.members=1",
+    "quick-without-noise": "--recipe quick --set neural.noise=0",
+    "undo": SYNTHETIC + "undo",
+    "translate": SYNTHETIC + "translate",
+}
+RUNS = [
+    *(f"it/berard-{name}" for name in ("global", "forced", "chained")),
+    *(f"it/{name}" for name in ("quick", "default", "pretrained", *VARIANTS)),
+    *(f"medical/{name}" for name in ("berard-chained", "undo")),
+    *(f"{corpus}/{recipe}" for corpus in list(CORPORA)[1:] for recipe in ("quick", "default")),
+]
+
+
+def run(name: str) -> None:
+    corpus_name, _, variant = name.partition("/")
+    corpus, pool, languages = CORPORA[corpus_name]
+    splits = [word for split in ("train", "dev", "test") for word in (f"--{split}", DATA / corpus / split)]
+    text = f"{languages} {VARIANTS.get(variant, f'--recipe {variant}')} {os.environ.get('APE_OPTIONS', '')}"
+    options = [DATA / pool / "*.gz" if word == "POOL" else word for word in text.split()]
+    places = ["--work-dir", FOLDER / "work", "--output", FOLDER / name]
+    cost = measure([*LUIGI, "TrainChainedAPE", *splits, *options, *places])
+    scores = json.loads((FOLDER / name / "scores.json").read_text())
+    for system, test in scores["test"]["systems"].items():
+        label = f"shipped: {scores['shipped']}" if system == "shipped" else system
+        cells = [name, label, scores["dev"]["systems"][system]["ter"], test["ter"], test["bleu"]]
+        cells += [test["p_values"]["ter"], test["improved"], test["deteriorated"]]
+        cells += [f"{seconds / 60:.1f}" for seconds in (cost.cpu_seconds, cost.wall_seconds)]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def main(names: list[str] = RUNS) -> None:
+    print("| Run | System | Dev TER | Test TER | BLEU | p | Improved | Worse | CPU minutes | Minutes |")
+    print("|---|---|" + "--:|" * 8)
+    for name in names:
+        run(name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or RUNS)
