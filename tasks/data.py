@@ -16,6 +16,7 @@ from tasks.job import Job
 from tasks.reading import ReadCorpus
 from tasks.stage import Stage
 
+DEV_PARTS = ("tune", "check")
 SPACING_SAMPLE = 50_000
 
 
@@ -105,13 +106,14 @@ class FilterTriples(Stage):
 
         recipe = self.job.recipe
         # A dev set that was cut from train has to leave it, filters or not.
-        parts = ("tune", "check", "test") if recipe.filter else () if self.job.dev else ("tune", "check")
+        parts = (*DEV_PARTS, "test") if recipe.filter else () if self.job.dev else DEV_PARTS
         held_out = Overlap(chain.from_iterable(map(HeldOut(self.job).triples, parts)))
         filters = TripleFilter(recipe.filters if recipe.filter else None, held_out)
+        moved = set() if self.job.dev else set(chain(*map(HeldOut(self.job).triples, DEV_PARTS)))
         for triple in track(_triples(self.job, "train"), "Filtering", unit="triples"):
             counts["read"] += 1
             usable = triple if counts["has_source"] else triple._replace(src=None)
-            if reason := filters.reason_to_drop(usable):
+            if reason := "moved to dev" if triple in moved else filters.reason_to_drop(usable):
                 dropped[reason] += 1
                 entry = {"triple": counts["read"], "reason": reason, **triple._asdict()}
                 record.write(msgspec.json.encode(entry).decode() + "\n")

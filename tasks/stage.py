@@ -78,7 +78,7 @@ class Stage(Task):
         """Write the same bytes into `out` for the same inputs, and return counts for the manifest."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def label(self) -> str:
         return " ".join([self.name, *(text for name, text in self.to_str_params().items() if name != "job")])
 
@@ -172,7 +172,7 @@ class Stage(Task):
             if file_digest(path) != digest:
                 raise UserError(f"{path} changed during the run. Run the same command again.")
         seconds = round(time.monotonic() - started, 2)
-        finished = datetime.now(UTC).isoformat(timespec="milliseconds")
+        finished = datetime.now(UTC).isoformat(timespec="microseconds")
         return Manifest(self.name, self.label, self.inputs, folder_digests(out), counts, seconds, finished)
 
     def _why_it_runs(self, partial: Path) -> str:

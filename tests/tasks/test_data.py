@@ -68,6 +68,7 @@ def test_a_dev_set_cut_from_train_leaves_it(job_with, build, filters):
     dev = HeldOut(job).triples("tune") + HeldOut(job).triples("check")
     train = list(read_triples(FilterTriples(job).directory / "train.jsonl"))
     assert (len(dev), len(train)) == (80, 320)
+    assert FilterTriples(job).manifest.counts["dropped"] == {"moved to dev": 80}
     assert not set(dev) & set(train)
 
 
