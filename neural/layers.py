@@ -52,9 +52,8 @@ class LSTM(nn.LSTM):
         """`[B, T, inputs]` gives `[B, T, size]`."""
         start = None if state is None else (state[0][None], state[1][None])
         if inputs.is_cuda and torch.is_autocast_enabled("cuda"):
-            with torch.autocast(
-                "cuda", torch.float16, cache_enabled=False
-            ):  # cuDNN's fastest kernels need it.
+            # cuDNN's fastest kernels need float16.
+            with torch.autocast("cuda", torch.float16, cache_enabled=False):
                 return self(inputs, start)[0].bfloat16()
         return self(inputs, start)[0]
 
@@ -85,6 +84,5 @@ class Maxout(nn.Linear):
 
     def forward(self, inputs: Tensor) -> Tensor:
         first, second = super().forward(inputs).chunk(2, -1)
-        return (
-            first + (second - first).relu()
-        )  # The larger of the two, with a cheaper gradient than `maximum`.
+        # The larger of the two, with a cheaper gradient than `maximum`.
+        return first + (second - first).relu()

@@ -25,9 +25,8 @@ class Position(NamedTuple):
     pointer: Tensor  # The MT word that is being edited: the count of KEEP and DEL so far.
     last_kind: Tensor  # EOS at the start.
     last_word: Tensor  # [B, Q, COLUMNS]
-    balance: (
-        Tensor  # [B, Q, copyable words]: times inserted minus times deleted, which tracks half-done moves.
-    )
+    # [B, Q, copyable words]: times inserted minus times deleted, which tracks half-done moves.
+    balance: Tensor
 
 
 def balance_change(kind: Tensor, word: Tensor, copyable: Tensor) -> Tensor:

@@ -3,11 +3,10 @@
 from importlib.util import find_spec
 
 from apecore.errors import UserError
-from apecore.settings import Runtime
 from neural.settings import NeuralSettings
 
 
-def check(settings: NeuralSettings, runtime: Runtime) -> None:
+def check(settings: NeuralSettings) -> None:
     if settings.encoder:
         require_transformers()
 

@@ -22,9 +22,8 @@ class TrainingSettings(Settings):
     decay: Share = 0.8  # SGD's learning rate is multiplied by this every `decay_epochs`.
     decay_epochs: Positive = 1.0
     evaluations: Count = 3
-    patience: Annotated[int, msgspec.Meta(ge=0)] = (
-        0  # Evaluations without a gain before stopping; 0 is never.
-    )
+    # Evaluations without a gain before stopping; 0 is never.
+    patience: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
 class MemberSettings(TrainingSettings):

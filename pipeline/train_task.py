@@ -110,7 +110,7 @@ class TrainChainedAPE(JobTask):
         if "neural" in job.stages:
             from neural.preflight import check
 
-            check(job.recipe.neural, job.runtime)
+            check(job.recipe.neural)
             if job.recipe.neural.architecture == "chained":
                 self._check_sources()
         elif job.monolingual or job.synthetic:

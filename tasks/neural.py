@@ -37,13 +37,13 @@ class TrainMember(Stage):
         return sorted(path for path in Path(encoder).glob("*") if path.is_file()) if encoder else []
 
     def settings(self) -> dict[str, Any]:
-        # The device is here because a GPU gets a larger budget.
-        run = {
+        # A GPU gets a larger budget.
+        return {
+            "neural": self.member_settings,
             "number": self.number,
             "seed": self.job.seed,
-            "device": self.job.runtime.device.partition(":")[0],
+            "gpu": self.on_gpu,
         }
-        return {"neural": self.member_settings, **run}
 
     def build(self, out: Path) -> dict[str, Any]:
         from neural.training import Data, train_member

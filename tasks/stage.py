@@ -82,6 +82,10 @@ class Stage(Task):
     def label(self) -> str:
         return " ".join([self.name, *(text for name, text in self.to_str_params().items() if name != "job")])
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.uses_gpu and self.job.runtime.device != "cpu" and bool(machine.gpu_ids())
+
     @cached_property
     def inputs(self) -> Inputs:
         upstream = [
@@ -110,7 +114,7 @@ class Stage(Task):
         # Luigi's only call to the parent when a stage ends. What the parent has verified, no worker rehashes.
         self.complete()
         wanted = {"cores": self.job.runtime.threads if self.uses_cores else 1}
-        if self.uses_gpu and self.job.runtime.device != "cpu" and machine.gpu_ids():
+        if self.on_gpu:
             wanted["gpus"] = 1
         return {name: min(amount, machine.capacity.get(name, 1)) for name, amount in wanted.items()}
 

@@ -61,4 +61,4 @@ def test_a_folder_that_is_no_encoder_is_named(train, encoder, tmp_path):
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setattr(preflight, "find_spec", lambda _: None)
     with pytest.raises(UserError, match=r'pip install "\.\[pretrained\]"'):
-        preflight.check(NeuralSettings(encoder="some/model"), None)
+        preflight.check(NeuralSettings(encoder="some/model"))
