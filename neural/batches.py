@@ -13,7 +13,7 @@ from apecore.corpus import Words
 from neural.network import Batch
 from neural.schedule import Schedule
 
-POOL = 32  # Batches whose examples are made together, and sorted by length to spare padding.
+POOL = 64  # Batches whose examples are made together, and sorted by length to spare padding.
 GPU_LENGTHS = (16, 24, 32, 40, 48, 64, 96, 128, 192, 256, 384, 512)  # Each shape costs a CUDA graph.
 MOST_WORKERS = 4
 
@@ -34,9 +34,8 @@ class Batches(Dataset):
         rng, size = Random(f"{self.seed} {pool}"), self.schedule.batch_size
         done = pool * POOL / self.schedule.steps
         indices = self._indices(pool * POOL * size, POOL * size)
-        examples = sorted(
-            (self.example(index, rng, done) for index in indices), key=lambda parts: sum(map(len, parts))
-        )
+        examples = [self.example(index, rng, done) for index in indices]
+        examples.sort(key=lambda parts: (max(map(len, parts)), sum(map(len, parts))))
         batches = [examples[start : start + size] for start in range(0, len(examples), size)]
         rng.shuffle(batches)
         return [self.collate(batch, self._padded_length(batch)) for batch in batches]

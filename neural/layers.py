@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from neural.recurrence import Recurrence
 from neural.vocabulary import IDENTITY, UNKNOWN_ID, WORD
 
 MASKED = -1e4  # Finite, so that a row with nothing to look at gives no NaN.
@@ -51,15 +52,20 @@ class LSTM(nn.LSTM):
     def run(self, inputs: Tensor, state: State | None = None) -> Tensor:
         """`[B, T, inputs]` gives `[B, T, size]`."""
         start = None if state is None else (state[0][None], state[1][None])
-        if inputs.is_cuda and torch.is_autocast_enabled("cuda"):
+        if not torch.is_autocast_enabled(inputs.device.type):
+            return self(inputs, start)[0]
+        if inputs.is_cuda:
             # cuDNN's fastest kernels need float16.
             with torch.autocast("cuda", torch.float16, cache_enabled=False):
                 return self(inputs, start)[0].bfloat16()
-        return self(inputs, start)[0]
+        from_inputs, from_hidden, *biases = self.parameters()
+        by_step = inputs.transpose(0, 1).to(torch.bfloat16, memory_format=torch.contiguous_format, copy=True)
+        projected = functional.linear(by_step, from_inputs, torch.add(*biases))
+        first = state or (torch.zeros(len(inputs), self.hidden_size),) * 2
+        return Recurrence.apply(projected, from_hidden.bfloat16(), *first).transpose(0, 1)
 
     def step(self, inputs: Tensor, state: State) -> State:
-        weights = self.weight_ih_l0, self.weight_hh_l0, self.bias_ih_l0, self.bias_hh_l0
-        return torch.lstm_cell(inputs, state[:2], *weights)
+        return torch.lstm_cell(inputs, state[:2], *self.parameters())
 
 
 class BiLSTM(nn.Module):

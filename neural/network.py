@@ -86,7 +86,7 @@ class EditNetwork(nn.Module):
             kind_log_probs.flatten(0, 1), kinds.flatten(), ignore_index=-1, reduction="sum"
         )
 
-        rows = Rows.where(kinds == INS)
+        rows = Rows.covering(kinds == INS)
         log_probs = self.word_logits(memory, position, rows, rows.pick(features)).log_softmax(
             -1, dtype=torch.float32
         )

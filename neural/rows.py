@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+ROUND_ROWS = 64
+
 
 class Rows(NamedTuple):
     """Some cells of a grid, as a flat list. On a GPU it is always all of them: counting would stall it."""
@@ -21,6 +23,12 @@ class Rows(NamedTuple):
         # An empty list would leave `spread` nothing to give.
         cells = flat.nonzero()[:, 0] if flat.any() else torch.zeros(1, dtype=torch.long)
         return cls(wanted.shape, cells, (flat.cumsum(0) - 1).clamp_(min=0))
+
+    @classmethod
+    def covering(cls, wanted: Tensor) -> "Rows":
+        """Those cells and a few more, since a CPU compiles a new kernel for each new number of rows."""
+        spare = (~wanted).flatten().cumsum(0) <= -wanted.sum() % ROUND_ROWS
+        return cls.where(wanted | spare.view(wanted.shape))
 
     @classmethod
     def distinct(cls, labels: Tensor) -> "Rows":

@@ -102,7 +102,7 @@ class Seq2Seq(nn.Module):
         return self.decoder.features(hidden, contexts, embedded), contexts, weights
 
     def word_loss(self, features: Tensor, target: Tensor) -> Tensor:
-        rows = Rows.where(present(target))
+        rows = Rows.covering(present(target))
         wanted = target[..., self.target_column].long().masked_fill(~present(target), -1)
         wanted = wanted.masked_fill(wanted >= self.output.out_features, UNKNOWN_ID)
         return functional.cross_entropy(self.output(rows.pick(features)), rows.pick(wanted), ignore_index=-1)

@@ -54,7 +54,8 @@ class Trainer:
         self.checkpoint.restore()
         progress = self.checkpoint.progress
         steps = range(progress.steps, self.schedule.steps)
-        saved, durations = time.monotonic(), []
+        saved = time.monotonic()
+        durations: list[float] = []
         self.network.train()
         with _deferred_stop() as stopping:
             for _, batch in zip(track(steps, self.label, len(steps)), batches(progress.steps), strict=False):

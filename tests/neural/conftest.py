@@ -13,7 +13,7 @@ FILLER = [f"w{index}" for index in range(12)]
 
 
 def toy_corpus(size, seed):
-    """`bad` is always replaced and `extra` deleted. `it` becomes `he` or `she`, which only the source tells."""
+    """`bad` is replaced and `extra` deleted. `it` becomes `he` or `she`, which only the source tells."""
     rng, rows = Random(seed), []
     for _ in range(size):
         pronoun = rng.choice(["he", "she"])
