@@ -35,7 +35,7 @@ def differences(old: Words, new: Words) -> list[tuple[int, int, int, int]]:
 
 
 def find_edits(old: Words, new: Words, stage: str = "") -> list[WordEdit]:
-    """The edits that turn `old` into `new`. Where one inserts a word that another deletes, they are a group."""
+    """The edits that turn `old` into `new`. One that inserts what another deletes joins its group."""
     if old == new:
         return []
     stretches = differences(old, new)

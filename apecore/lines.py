@@ -1,8 +1,11 @@
 """Line-aligned text files, plain or compressed. Only a line feed ends a segment."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
+from typing import IO
 
 from xopen import xopen
 
@@ -10,18 +13,33 @@ from apecore.errors import UserError
 from apecore.files import atomic_path
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of `path`; `-` is standard input."""
-    number = 0
+@contextmanager
+def open_input(path: Path) -> Iterator[IO[bytes]]:
+    """The bytes of a plain or compressed file; `-` is standard input. The block must do nothing but read."""
     try:
         with xopen(str(path), "rb", threads=0) as file:
-            for number, raw in enumerate(file, 1):
-                line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
-                yield line.removesuffix("\n").removesuffix("\r")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}, line {number}: not UTF-8 ({error.reason}). Save it as UTF-8.") from error
+            yield file
+    except UserError:
+        raise
     except Exception as error:  # Each decompressor has an error class of its own.
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def decode(raw: bytes, path: Path, first_line: int, encoding: str = "UTF-8") -> str:
+    try:
+        return raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = first_line + raw.count(b"\n", 0, error.start)
+        raise UserError(
+            f"{path}, line {line}: not {encoding} ({error.reason}). Save it as {encoding}."
+        ) from error
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with open_input(path) as file:
+        for number, raw in enumerate(file, 1):
+            line = decode(raw.removeprefix(BOM_UTF8) if number == 1 else raw, path, number)
+            yield line.removesuffix("\n").removesuffix("\r")
 
 
 def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:

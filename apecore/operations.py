@@ -7,7 +7,7 @@ KEEP, DEL, EOS, INS = range(4)
 
 
 def edit_path(mt: Words, pe: Words) -> tuple[list[int], Words]:
-    """A shortest path of operations from `mt` to `pe`, and the word that each but EOS keeps, deletes or inserts.
+    """A shortest path from `mt` to `pe`, and the word that each operation keeps, deletes or inserts.
 
     As in the paper, a replacement deletes before it inserts.
     """

@@ -15,7 +15,8 @@ from apecore.errors import UserError
 from apecore.formats.columns import HEADER_ROWS, find_layout, header_score
 from apecore.formats.kinds import suffix
 from apecore.formats.segment import Piece, Request, Unwritable, encode
-from apecore.formats.streams import decode, raw_lines
+from apecore.formats.streams import raw_lines
+from apecore.lines import decode
 
 QUOTED = r'"(?:[^"]++|"")*+"'
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -13,7 +13,8 @@ import msgspec
 from apecore.errors import UserError
 from apecore.formats.columns import find_layout
 from apecore.formats.segment import Piece, Request, encode
-from apecore.formats.streams import decode, raw_lines
+from apecore.formats.streams import raw_lines
+from apecore.lines import decode
 
 # A record may leave out a key, so the columns are gathered from this many.
 SAMPLE_RECORDS = 1000

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.streams import decode, read_parts
+from apecore.lines import decode, open_input
 
 
 class Lines(NamedTuple):
@@ -23,7 +23,7 @@ class Lines(NamedTuple):
 
 def read_batches(path: Path, size: int) -> Iterator[Lines]:
     number = 1
-    for raw in read_parts(path, lambda file: list(islice(file, size))):
+    for raw in _raw_batches(path, size):
         block = decode(b"".join(raw), path, number)
         texts = (block.removeprefix("\ufeff") if number == 1 else block).split("\n")[: len(raw)]
         yield Lines(number, raw, [text.removesuffix("\r") for text in texts] if "\r" in block else texts)
@@ -49,3 +49,9 @@ def check_lines(mt: Path, src: Path | None, size: int) -> None:
     if mt.is_file() and (src is None or src.is_file()):
         for _ in aligned_batches(mt, src, size):
             pass
+
+
+def _raw_batches(path: Path, size: int) -> Iterator[list[bytes]]:
+    with open_input(path) as file:
+        while raw := list(islice(file, size)):
+            yield raw

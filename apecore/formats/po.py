@@ -10,7 +10,8 @@ from pathlib import Path
 from apecore.errors import UserError
 from apecore.formats.po_strings import STRING, check_message, quote_like, unquote
 from apecore.formats.segment import Piece, Request, Segment, encode
-from apecore.formats.streams import decode, raw_lines
+from apecore.formats.streams import raw_lines
+from apecore.lines import decode
 
 LINE = re.compile(rf"(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*((?:{STRING}\s*)+)(?:#.*)?")
 
