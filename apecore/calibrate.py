@@ -16,6 +16,8 @@ from apecore.edits import WordEdit, apply_edits, group_edits
 from apecore.ter import edit_counts, ter_statistics
 
 POINTS = 50
+# Edits that barely pay in TER are mostly deletions, which lower BLEU and cost a reader's trust.
+HARM_WEIGHT = 1.5
 # A threshold above every confidence.
 NEVER = 2.0
 
@@ -52,7 +54,7 @@ def fit(confidences: np.ndarray, gains: np.ndarray) -> Calibration:
     helps = rising_curve(ranks, level, gains > 0)
     harms = 1 - rising_curve(ranks, level, gains >= 0)
     usual_gain, usual_harm = (np.append(sizes[sizes > 0], 1).mean() for sizes in (gains, -gains))
-    pays = helps * usual_gain > harms * usual_harm
+    pays = helps * usual_gain > HARM_WEIGHT * harms * usual_harm
     threshold = 0.0 if pays[0] else float(raw[pays.argmax()]) if pays.any() else NEVER
     points = np.unique(np.quantile(level, np.linspace(0, 1, POINTS), method="nearest")).astype(int)
     return Calibration(tuple(raw[points].tolist()), tuple(helps[points].round(4).tolist()), threshold)

@@ -1,6 +1,7 @@
 """Recurrent MT→PE models in OpenNMT-py and JoeyNMT, with the size, data and batches of our default editor."""
 
 import json
+import shlex
 import shutil
 import sys
 from collections import Counter
@@ -93,14 +94,9 @@ def joeynmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
         },
     }
     (folder / "joeynmt.yaml").write_text(json.dumps(config))
-    joey: Command = [sys.executable, "-m", "joeynmt"]
-    return [*joey, "train", "joeynmt.yaml", "--skip-test"], [
-        *joey,
-        "translate",
-        "joeynmt.yaml",
-        "-o",
-        "output.pe",
-    ]
+    # Its --output-path option raises an error, so it prints.
+    decode = f"{shlex.quote(sys.executable)} -m joeynmt translate joeynmt.yaml >output.pe"
+    return [sys.executable, "-m", "joeynmt", "train", "joeynmt.yaml", "--skip-test"], ["sh", "-c", decode]
 
 
 def _vocabulary(folder: Path, side: str) -> Path:

@@ -9,17 +9,17 @@ from benchmarks.phrase import scores_on_test, train
 from benchmarks.timing import DATA
 
 CORPUS = DATA / "apertium-en-es"
+PAPER = ",phrase.widen=false"
 SYSTEMS = {
-    "Chained, MT→PE (the default)": "",
-    "Direct, SRC→PE": ",phrase.system=direct",
-    "Direct then chained, jack-knifed": ",phrase.system=direct-chained",
-    "Direct then chained, not jack-knifed": ",phrase.system=direct-chained,phrase.folds=1",
-    "Chained, nothing blocked": ",phrase.min_support=1",
-    "Chained, tuned for BLEU": ",phrase.metric=bleu",
-    "Chained, phrases of 7 words": ",phrase.max_length=7",
+    "Chained, MT→PE, with the default settings": "",
+    "Chained, at the paper's limits": PAPER,
+    "Direct, SRC→PE": f"{PAPER},phrase.system=direct",
+    "Direct then chained, jack-knifed": f"{PAPER},phrase.system=direct-chained",
+    "Direct then chained, not jack-knifed": f"{PAPER},phrase.system=direct-chained,phrase.folds=1",
+    "Chained, nothing blocked": f"{PAPER},phrase.min_support=1",
     "Chained, the best of the sweep": ",phrase.sweep=true",
 }
-PLAIN_MOSES = ",phrase.lm_order=3,phrase.min_support=1,phrase.metric=bleu"
+PLAIN_MOSES = f"{PAPER},phrase.lm_order=3,phrase.min_support=1,phrase.metric=bleu"
 
 
 def row(name: str, folder: Path, system: str = "phrase") -> None:

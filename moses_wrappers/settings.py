@@ -19,6 +19,7 @@ class PhraseSettings(Settings):
     system: Literal["chained", "direct", "direct-chained"] = "chained"
     max_length: Annotated[int, Meta(ge=1, le=10)] = 4
     distortion_limit: Annotated[int, Meta(ge=0, le=12)] = 2
+    widen: bool = True
     sweep: bool = False
     lm_order: Annotated[int, Meta(ge=2, le=6)] = 5
     min_support: Count = 2

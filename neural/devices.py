@@ -11,6 +11,7 @@ from apecore.settings import Runtime
 
 def select_device(runtime: Runtime) -> torch.device:
     torch.set_num_threads(runtime.threads)
+    _keep_freed_memory()
     if runtime.device == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     device = torch.device(runtime.device)
@@ -35,7 +36,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     )
 
 
-def keep_freed_memory() -> None:
+def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the kernel, and faulting it in again costs a fifth of a step."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3

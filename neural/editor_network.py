@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from neural.attention import Attention, View
-from neural.layers import LSTM, BiLSTM, Dropout, Maxout, State, pick_rows, present, word_ids
+from neural.layers import LSTM, BiLSTM, Dropout, Linear, Maxout, State, pick_rows, present, project, word_ids
 from neural.network import Batch, EditNetwork, Position, last_words, path_positions
 from neural.rows import Rows
 from neural.settings import MemberSettings
@@ -42,13 +42,13 @@ class EditorNetwork(EditNetwork):
         super().__init__()
         size = settings.size
         self.embedding = SpelledEmbedding(len(vocabulary.words), size, settings.word_dropout)
-        self.context = nn.Linear(context_size, size) if context_size else None
+        self.context = Linear(context_size, size) if context_size else None
         self.overlap = nn.Linear(4, size, bias=False)
         self.source_lstm, self.mt_lstm, self.joint_lstm = (BiLSTM(size, size // 2) for _ in range(3))
         self.source_norm, self.mt_norm, self.joint_norm, self.final_norm = (
             nn.LayerNorm(size) for _ in range(4)
         )
-        self.alignment, self.aligned = Attention(size, HEADS), nn.Linear(size, size)
+        self.alignment, self.aligned = Attention(size, HEADS), Linear(size, size)
 
         self.situations = nn.Embedding(4 * 3, size)  # The last kind, by the balance of the word being edited.
         self.lstm = LSTM(2 * size, size)
@@ -57,8 +57,8 @@ class EditorNetwork(EditNetwork):
         self.maxout = Maxout(4 * size, size)
         self.kinds = nn.Linear(size, 4)
         self.copying = Attention(size, 1)
-        self.spelled = nn.Linear(size, size)
-        self.output = nn.Linear(size, len(vocabulary.outputs))
+        self.spelled = Linear(size, size)
+        self.output = Linear(size, len(vocabulary.outputs))
         self.register_buffer(
             "output_words", torch.from_numpy(vocabulary.rows([vocabulary.outputs])[0, :-1]), False
         )
@@ -79,6 +79,8 @@ class EditorNetwork(EditNetwork):
         read = self.alignment(rows.pick(self.mt_norm(states)), self.alignment.keys(source), view)
         states = states + drop(rows.spread(self.aligned(read)))
         states = self.final_norm(states + drop(self.joint_lstm(self.joint_norm(states), present(mt))))
+        # Scoring by spelling too lets "another form of the word just deleted" be learned once for all words.
+        scale = spelling.shape[-1] ** -0.5
         return {
             **batch,
             "copyable": torch.cat([mt, src], 1),
@@ -86,7 +88,8 @@ class EditorNetwork(EditNetwork):
             "mt_keys": self.mt_attention.keys(states),
             "src_keys": self.source_attention.keys(source),
             "copy_keys": self.copying.keys(torch.cat([states, source], 1)),
-            "output_spelling": spelling,
+            "output_weight": self.output.weight + spelling @ self.spelled.weight * scale,
+            "output_bias": self.output.bias + spelling @ self.spelled.bias * scale,
             **({"last_embedded": last[0]} if last else {}),
         }
 
@@ -106,12 +109,9 @@ class EditorNetwork(EditNetwork):
         return self.kinds(features)
 
     def word_logits(self, memory: Batch, position: Position, rows: Rows, features: Tensor) -> Tensor:
-        # Scoring by spelling too lets "another form of the word just deleted" be learned once for all words.
-        spelled = (self.spelled(features) * features.shape[-1] ** -0.5) @ memory["output_spelling"].T
-        copied = self.copying.scores(
-            features, memory["copy_keys"], View.beside(*_views(memory, position, rows))
-        )
-        return torch.cat([self.output(features) + spelled, copied[:, 0]], 1)
+        known = project(features, memory["output_weight"], memory["output_bias"])
+        view = View.beside(*_views(memory, position, rows))
+        return torch.cat([known, self.copying.scores(features, memory["copy_keys"], view)[:, 0]], 1)
 
     def attention(self, batch: Batch) -> tuple[str, Tensor]:
         memory = self.encode(batch)

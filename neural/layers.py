@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from neural.recurrence import Recurrence
+from neural.rows import ROUND_ROWS
 from neural.vocabulary import IDENTITY, UNKNOWN_ID, WORD
 
 MASKED = -1e4  # Finite, so that a row with nothing to look at gives no NaN.
@@ -32,6 +33,23 @@ def pick_rows(table: Tensor, index: Tensor) -> Tensor:
 def word_ids(words: Tensor, dropout: float) -> Tensor:
     ids = words[..., WORD]
     return ids.masked_fill(torch.rand(ids.shape, device=ids.device) < dropout, UNKNOWN_ID) if dropout else ids
+
+
+def project(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """A linear layer. Decoding on a CPU goes through oneDNN, which on AMD's is twice as fast as MKL."""
+    rows = inputs.shape[:-1].numel()
+    decodes = inputs.is_cpu and torch.is_inference_mode_enabled()
+    if not (decodes and rows >= ROUND_ROWS and torch.backends.mkldnn.is_available()):
+        return functional.linear(inputs, weight, bias)
+    flat = inputs.flatten(0, -2)
+    padded = torch.cat([flat, flat[: -rows % ROUND_ROWS]]) if rows % ROUND_ROWS else flat
+    outputs = torch.ops.mkldnn._linear_pointwise(padded, weight, bias, "none", [], "")
+    return outputs[:rows].unflatten(0, inputs.shape[:-1])
+
+
+class Linear(nn.Linear):
+    def forward(self, inputs: Tensor) -> Tensor:
+        return project(inputs, self.weight, self.bias)
 
 
 class Dropout(nn.Dropout):
@@ -65,7 +83,11 @@ class LSTM(nn.LSTM):
         return Recurrence.apply(projected, from_hidden.bfloat16(), *first).transpose(0, 1)
 
     def step(self, inputs: Tensor, state: State) -> State:
-        return torch.lstm_cell(inputs, state[:2], *self.parameters())
+        from_inputs, from_hidden, input_bias, hidden_bias = self.parameters()
+        gates = project(inputs, from_inputs, input_bias) + project(state[0], from_hidden, hidden_bias)
+        let_in, keep, new, let_out = gates.chunk(4, -1)
+        cell = torch.addcmul(keep.sigmoid() * state[1], let_in.sigmoid(), new.tanh())
+        return let_out.sigmoid() * cell.tanh(), cell
 
 
 class BiLSTM(nn.Module):
@@ -84,7 +106,7 @@ class BiLSTM(nn.Module):
         )
 
 
-class Maxout(nn.Linear):
+class Maxout(Linear):
     def __init__(self, inputs: int, size: int) -> None:
         super().__init__(inputs, 2 * size)
 

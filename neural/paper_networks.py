@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from apecore.operations import INS
-from neural.layers import LSTM, Dropout, Maxout, State, present, take
+from neural.layers import LSTM, Dropout, Linear, Maxout, State, present, take
 from neural.network import Batch, EditNetwork, Position, path_positions
 from neural.rows import Rows
 from neural.seq2seq import Attended, AttentionDecoder, Embedding, Encoder, Seq2Seq
@@ -23,7 +23,7 @@ class PaperNetwork(EditNetwork):
         self.encoder = Encoder(size, settings.dropout)
         self.operations = nn.Embedding(symbols, size)
         nn.init.normal_(self.operations.weight, std=0.2)
-        self.output = nn.Linear(size, symbols)
+        self.output = Linear(size, symbols)
         self.dropout = Dropout(settings.dropout)
 
     def encode(self, batch: Batch) -> Batch:
@@ -106,7 +106,7 @@ class ChainedNetwork(ForcedNetwork):
         """The first `mt_words` of the vocabulary are the ones that the translation model can predict."""
         super().__init__(vocabulary, settings)
         self.translation = Seq2Seq(self.embedding, mt_words, settings.size, settings.dropout, WORD)
-        self.chain = nn.Linear(4 * settings.size, 2 * settings.size)
+        self.chain = Linear(4 * settings.size, 2 * settings.size)
 
     def encode(self, batch: Batch) -> Batch:
         memory = super().encode(batch)

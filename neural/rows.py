@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-ROUND_ROWS = 64
+ROUND_ROWS = 64  # oneDNN compiles a kernel for each number of rows, so it is given multiples of this.
 
 
 class Rows(NamedTuple):
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 
     @classmethod
     def covering(cls, wanted: Tensor) -> "Rows":
-        """Those cells and a few more, since a CPU compiles a new kernel for each new number of rows."""
+        """Those cells, and enough others to make a round number."""
         spare = (~wanted).flatten().cumsum(0) <= -wanted.sum() % ROUND_ROWS
         return cls.where(wanted | spare.view(wanted.shape))
 
@@ -60,8 +60,10 @@ class Rows(NamedTuple):
         """Each row's `[heads, M]` times its segment's `[heads, M, N]`: `[rows, heads, N]`."""
         if self.cells is None:
             return self.pick((self.spread(vectors).transpose(1, 2) @ matrices).transpose(1, 2))
-        # Pack the rows of each segment to the left, so that the product skips the grid's empty columns.
         segment = self.cells // self.grid[1]
+        if 2 * len(segment) < self.grid[0]:
+            return (vectors[:, :, None] @ matrices[segment])[:, :, 0]
+        # Pack the rows of each segment to the left, so that the product skips the grid's empty columns.
         order = segment.argsort(stable=True)
         column = torch.empty_like(order)
         column[order] = torch.arange(len(order)) - torch.searchsorted(segment[order], segment[order])

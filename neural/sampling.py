@@ -4,12 +4,15 @@ import numpy as np
 import torch
 import xxhash
 from torch import Tensor
+from torch.nn import functional
 
 from apecore.corpus import Words
 from apecore.operations import INS
 from neural.frontier import Frontier, most_steps
-from neural.layers import take
+from neural.layers import MASKED, take
 from neural.rows import Rows
+
+WORDS_IN_BLOCK = 64
 
 
 def random_draws(mt: list[Words], width: int, seed: int) -> Tensor:
@@ -34,15 +37,27 @@ def sample(frontier: Frontier, draws: Tensor, keep_bias: float) -> None:
         draw = torch.where(
             last_kind == INS, after_insertion[..., step], on_arrival.gather(2, pointer[..., None])[..., 0]
         )
-        kind = _choose(frontier.kind_log_probs(keep_bias), draw)
+        kind, _ = _choose(frontier.kind_log_probs(keep_bias).exp(), draw)
         rows = Rows.where((kind == INS) & ~frontier.finished)
-        choice = rows.spread(_choose(frontier.word_logits(rows), rows.pick(for_word[..., step])))
+        choice = rows.spread(_choose_word(frontier.word_logits(rows), rows.pick(for_word[..., step])))
         if frontier.same_choice.shape[1]:
             copied = take(frontier.same_choice[..., None], (choice - outputs).clamp(min=0))[..., 0]
             choice = torch.where(choice < outputs, choice, copied)
         frontier.advance(torch.where(kind == INS, INS + choice, kind))
 
 
-def _choose(logits: Tensor, draw: Tensor) -> Tensor:
-    cumulative = logits.softmax(-1).cumsum(-1)
-    return torch.searchsorted(cumulative, draw[..., None] * cumulative[..., -1:])[..., 0]
+def _choose(weights: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
+    """The choice that `draw` falls on, and how far into that choice it falls, from 0 to just under 1."""
+    cumulative = weights.cumsum(-1)
+    point = draw[..., None] * cumulative[..., -1:]
+    choice = torch.searchsorted(cumulative, point)
+    left = (cumulative.gather(-1, choice) - point) / weights.gather(-1, choice)
+    return choice[..., 0], (1 - left[..., 0]).clamp(1e-6, 1 - 1e-6)
+
+
+def _choose_word(logits: Tensor, draw: Tensor) -> Tensor:
+    """First a block of words, then one in it, since a running sum over thousands is slow."""
+    padded = functional.pad(logits, (0, -logits.shape[1] % WORDS_IN_BLOCK), value=MASKED)
+    blocks = padded.softmax(-1).unflatten(1, (-1, WORDS_IN_BLOCK))
+    block, draw = _choose(blocks.sum(-1), draw)
+    return block * WORDS_IN_BLOCK + _choose(take(blocks, block[:, None])[:, 0], draw)[0]

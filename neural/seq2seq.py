@@ -6,7 +6,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from neural.layers import LSTM, MASKED, BiLSTM, Dropout, Maxout, State, present, take, word_ids
+from neural.layers import (
+    LSTM,
+    MASKED,
+    BiLSTM,
+    Dropout,
+    Linear,
+    Maxout,
+    State,
+    present,
+    take,
+    word_ids,
+)
 from neural.rows import Rows
 from neural.vocabulary import OUTPUT, UNKNOWN_ID
 
@@ -26,7 +37,7 @@ class Encoder(nn.Module):
     def __init__(self, size: int, dropout: float) -> None:
         super().__init__()
         self.lstm = BiLSTM(size, size)
-        self.bridge = nn.Linear(size, 2 * size)
+        self.bridge = Linear(size, 2 * size)
         self.dropout = Dropout(dropout)
 
     def forward(self, embedded: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,7 +59,7 @@ class AttentionDecoder(nn.Module):
     def __init__(self, size: int, dropout: float) -> None:
         super().__init__()
         self.lstm = LSTM(3 * size, size)
-        self.key, self.query = nn.Linear(2 * size, size), nn.Linear(size, size, bias=False)
+        self.key, self.query = Linear(2 * size, size), Linear(size, size, bias=False)
         self.energy = nn.Linear(size, 1, bias=False)
         self.maxout = Maxout(4 * size, size)
         self.dropout = Dropout(dropout)
@@ -89,7 +100,7 @@ class Seq2Seq(nn.Module):
         super().__init__()
         self.embedding, self.target_column = embedding, target_column
         self.encoder, self.decoder = Encoder(size, dropout), AttentionDecoder(size, dropout)
-        self.output = nn.Linear(size, outputs)
+        self.output = Linear(size, outputs)
 
     def encode(self, source: Tensor) -> tuple[Attended, Tensor]:
         states, first = self.encoder(self.embedding(source), present(source))

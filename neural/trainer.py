@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from apecore.errors import UserError
 from apecore.progress import log, track
 from neural.checkpoint import Checkpoint, Point
-from neural.devices import keep_freed_memory
 from neural.gradients import LOSS_SCALE, Gradients
 from neural.network import Batch
 from neural.schedule import Schedule
@@ -33,7 +32,6 @@ class Trainer:
     """Keeps a moving average of the weights, evaluates that, and ends with the best one in the network."""
 
     def __init__(self, network: nn.Module, schedule: Schedule, seed: int, folder: Path, label: str) -> None:
-        keep_freed_memory()
         self.network, self.schedule, self.seed, self.label = network, schedule, seed, label
         trained = {
             name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad

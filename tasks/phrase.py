@@ -19,19 +19,39 @@ from tasks.phrase_training import Tuning
 from tasks.stage import Stage
 
 SWEPT_LENGTHS, SWEPT_DISTORTIONS = (2, 4, 7), (0, 2, 4)
+PAPER_LIMITS, WIDE_LIMITS = (4, 2), (7, 4)
+LEAST_TER_TO_WIDEN = 40
+MOST_TRIPLES_TO_WIDEN = 250_000  # Longer phrases take about twice the memory.
+
+
+def _variant(job: Job, length: int, limit: int) -> Tuning:
+    """The last link of the job's system, with these limits."""
+    phrase = replace(job.recipe.phrase, max_length=length, distortion_limit=limit, sweep=False)
+    return Tuning(replace(job, recipe=replace(job.recipe, phrase=phrase)), LINKS[phrase.system][-1])
+
+
+def _first_candidates(job: Job) -> list[Tuning]:
+    own = job.recipe.phrase
+    if own.sweep:
+        return [_variant(job, *limits) for limits in product(SWEPT_LENGTHS, SWEPT_DISTORTIONS)]
+    return [_variant(job, own.max_length, own.distortion_limit)]
 
 
 def _candidates(job: Job) -> list[Tuning]:
-    """The last link of the job's own system or, in a sweep, of each system tried."""
-    own = job.recipe.phrase
-    grid = (
-        product(SWEPT_LENGTHS, SWEPT_DISTORTIONS) if own.sweep else [(own.max_length, own.distortion_limit)]
+    """Once the first are complete: MT that needs rewriting more than mending also gets wider limits."""
+    own, first = job.recipe.phrase, _first_candidates(job)
+    widens = (
+        own.widen
+        and not own.sweep
+        and (own.max_length, own.distortion_limit) == PAPER_LIMITS
+        and first[0].manifest.counts["input_ter"] >= LEAST_TER_TO_WIDEN
+        and first[0].corpus.manifest.counts["train"] <= MOST_TRIPLES_TO_WIDEN
     )
-    variants = (
-        replace(own, max_length=length, distortion_limit=limit, sweep=False) for length, limit in grid
-    )
-    jobs = (replace(job, recipe=replace(job.recipe, phrase=phrase)) for phrase in variants)
-    return [Tuning(each, LINKS[own.system][-1]) for each in jobs]
+    return [*first, _variant(job, *WIDE_LIMITS)] if widens else first
+
+
+def _links(last: Tuning) -> list[Tuning]:
+    return [Tuning(last.job, side) for side in LINKS[last.job.recipe.phrase.system]]
 
 
 def _chosen(job: Job) -> Tuning:
@@ -44,22 +64,24 @@ class PhraseSystem(Stage):
     name = "phrase-system"
 
     def requires(self) -> Sequence[Stage]:
-        return _candidates(self.job)
+        return _first_candidates(self.job)
 
     def requires_later(self) -> Sequence[Stage]:
-        return [Tuning(_chosen(self.job).job, side) for side in LINKS[self.job.recipe.phrase.system]]
+        return [link for last in _candidates(self.job) for link in _links(last)]
 
     def settings(self) -> dict[str, Any]:
         return {"system": self.job.recipe.phrase.system}
 
     def build(self, out: Path) -> dict[str, Any]:
         phrase = self.job.recipe.phrase
-        for side, link in zip(LINKS[phrase.system], self.requires_later(), strict=True):
-            shutil.copytree(link.directory, out / "model" / side, ignore=shutil.ignore_patterns(MANIFEST))
+        for link in _links(_chosen(self.job)):
+            shutil.copytree(
+                link.directory, out / "model" / link.side, ignore=shutil.ignore_patterns(MANIFEST)
+            )
         write_json(out / "model" / CHAIN, LINKS[phrase.system])
         write_json(out / "sweep.json", rows := list(map(_summary, _candidates(self.job))))
-        for row in rows if phrase.sweep else ():
-            log.info("sweep: %s", ", ".join(f"{name} {value}" for name, value in row.items()))
+        for row in rows if len(rows) > 1 else ():
+            log.info("Tried: %s", ", ".join(f"{name} {value}" for name, value in row.items()))
         return _summary(_chosen(self.job))
 
 
@@ -78,7 +100,7 @@ class JackknifedOutput(Stage):
     name = "phrase-output"
 
     def requires(self) -> Sequence[Stage]:
-        return _candidates(self.job)
+        return [PhraseSystem(self.job)]
 
     def requires_later(self) -> Sequence[Stage]:
         chosen = _chosen(self.job)

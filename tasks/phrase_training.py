@@ -166,4 +166,6 @@ class Tuning(PhraseStage):
         shutil.copyfile(language_model / LM, out / LM)
         self.engine().tune(corpus, out)
         inputs, references = read_tuning_set(corpus)
-        return scores(Decoder.load(out / DECODER).best(inputs), references, self.job.recipe.phrase.metric)
+        metric = self.job.recipe.phrase.metric
+        before = {"input_ter": scores(inputs, references, metric)["ter"]}
+        return before | scores(Decoder.load(out / DECODER).best(inputs), references, metric)

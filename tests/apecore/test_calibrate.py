@@ -29,7 +29,7 @@ def test_confidences_become_probabilities_and_only_paying_edits_stay():
     calibration = calibrate(Guesser(), corpus(lambda raw: raw**2, size=2000))
     for raw in (0.1, 0.5, 0.7, 0.9):
         assert calibration.probability(raw) == pytest.approx(raw**2, abs=0.07)
-    assert 0.65 < calibration.threshold < 0.85  # Edits break even at 0.71.
+    assert 0.72 < calibration.threshold < 0.9  # Edits break even at 0.71, and must do better.
 
     saved = msgspec.json.decode(msgspec.json.encode(calibration), type=Calibration)
     calibrated = Calibrated(Guesser(), saved)

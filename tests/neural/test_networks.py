@@ -53,7 +53,7 @@ def test_stepping_agrees_with_teacher_forcing(trained, toy, architecture):
 def test_a_mirrored_editor_moves_words_that_it_has_never_seen(train, tmp_path):
     def corpus(names):
         mt = [
-            [*["a", "b", "c"][:1 + index % 3], "then", name, "x", "y", "."]
+            [*["a", "b", "c"][: 1 + index % 3], "then", name, "x", "y", "."]
             for index, name in enumerate(names)
         ]
         return Corpus(None, mt, [[*words[:-4], "x", "y", words[-4], "."] for words in mt])

@@ -87,6 +87,18 @@ def test_the_sweep_keeps_the_best(make_job, build):
     )
 
 
+def test_wider_limits_are_tried_only_on_input_that_is_far_from_its_post_edit(make_job, build):
+    for settings, lengths in (
+        ({}, [4]),
+        ({"system": "direct"}, [4, 7]),
+        ({"system": "direct", "widen": False}, [4]),
+        ({"system": "direct", "max_length": 3}, [3]),
+    ):
+        system = PhraseSystem(make_job(recipe=recipe(**settings)))
+        build(system)
+        assert [row["max_length"] for row in read_json(system.directory / "sweep.json")] == lengths
+
+
 @pytest.mark.parametrize("system", ["direct", "direct-chained"])
 def test_the_direct_systems_translate_the_source(make_job, build, system):
     job = make_job(recipe=recipe(system=system, folds=2))
