@@ -19,19 +19,22 @@ CORPORA = {
     "mlqe-et": ("mlqe-et-en", "pool-en", "--source-lang et --target-lang en --tokenized"),
     "apertium": ("apertium-en-es", "", "--source-lang en --target-lang es"),
 }
-SYNTHETIC = "--recipe berard-chained --monolingual POOL --set synthetic.size=12000,synthetic.mt="
+SMALL = "--recipe quick --set phrase.widen=false,neural.epochs=32,neural.budget=4,neural.dropout=0.15"
+SHORT = "--stages neural --recipe berard-chained --set neural.budget=1.5,neural.evaluations=1"
+SYNTHETIC = f"--monolingual POOL {SHORT},synthetic.size=12000,synthetic.epochs=5,synthetic.mt="
 VARIANTS = {  # Any other variant is the name of a recipe.
     "seed-2": "--seed 2",
     "one-member": "--set neural.members=1",
-    "quick-without-noise": "--recipe quick --set neural.noise=0",
-    "undo": SYNTHETIC + "undo",
-    "translate": SYNTHETIC + "translate",
+    "small": f"{SMALL},neural.learning_rate=0.006",
+    "real": SHORT,
+    "undo": f"{SYNTHETIC}undo",
+    "translate": f"{SYNTHETIC}translate",
 }
 RUNS = [
     *(f"it/berard-{name}" for name in ("global", "forced", "chained")),
-    *(f"it/{name}" for name in ("quick", "default", "pretrained", *VARIANTS)),
-    *(f"medical/{name}" for name in ("berard-chained", "undo")),
-    *(f"{corpus}/{recipe}" for corpus in list(CORPORA)[1:] for recipe in ("quick", "default")),
+    *(f"it/{name}" for name in ("quick", "one-member", "default", "pretrained", "real", "undo", "translate")),
+    *(f"medical/{name}" for name in ("real", "undo")),
+    *(f"{corpus}/small" for corpus in list(CORPORA)[1:]),
 ]
 
 

@@ -87,9 +87,8 @@ def write_pairs(f_side: Iterable[Words], e_side: Iterable[Words], f_path: Path, 
                 e_file.write(escape(e) + "\n")
                 count += 1
         for file in () if count else (f_file, e_file):
-            file.write(
-                ".\n"
-            )  # With nothing to learn from, this gives every tool input, and a model that copies.
+            # With nothing to learn from, this gives every tool input, and a model that copies.
+            file.write(".\n")
     return count
 
 

@@ -15,7 +15,7 @@ from neural.devices import mixed_precision
 from neural.network import Batch
 from neural.pretrained import PretrainedEditor
 
-PASSES = 4  # Over the cached epochs. More would learn their noise by heart.
+PASSES = 3  # Over the cached epochs. More would learn their noise by heart.
 SEGMENTS_AT_ONCE = 32
 
 

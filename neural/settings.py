@@ -13,15 +13,15 @@ Chance = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 class TrainingSettings(Settings):
     """What the trainer reads."""
 
-    epochs: Count = 32
-    budget: Positive = 8.0  # The most words to train on, in millions, on a CPU.
+    epochs: Count = 20
+    budget: Positive = 7.0  # The most words to train on, in millions, on a CPU.
     batch_size: Count = 96
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: Positive = 0.004
-    weight_decay: Share = 0.3
+    weight_decay: Share = 0.1
     decay: Share = 0.8  # SGD's learning rate is multiplied by this every `decay_epochs`.
     decay_epochs: Positive = 1.0
-    evaluations: Count = 4
+    evaluations: Count = 2
     # Evaluations without a gain before stopping; 0 is never.
     patience: Annotated[int, msgspec.Meta(ge=0)] = 0
 
@@ -31,7 +31,7 @@ class MemberSettings(TrainingSettings):
 
     architecture: Literal["editor", "global", "forced", "chained"] = "editor"
     size: Annotated[int, msgspec.Meta(ge=8, multiple_of=8)] = 192
-    dropout: Chance = 0.3
+    dropout: Chance = 0.25
     word_dropout: Chance = 0.1
     vocabulary: Count = 30_000
     max_words: Annotated[int, msgspec.Meta(ge=1, le=250)] = 120
@@ -41,7 +41,7 @@ class MemberSettings(TrainingSettings):
     search: Literal["sample", "beam"] = "sample"
     encoder: str = ""  # A pretrained encoder: a hub name or a folder.
     encoder_layers: Count = 9
-    encoder_epochs: Count = 20  # For the member that reads it.
+    encoder_epochs: Count = 15  # For the member that reads it.
 
 
 class NeuralSettings(MemberSettings):

@@ -22,7 +22,7 @@ from neural.weights import is_pretrained
 
 SECONDS_BETWEEN_CHECKPOINTS = 45
 STEPS_BETWEEN_AVERAGES = 8
-TIMED_STEPS = 15
+TIMED_STEPS = 40
 PRETRAINED_RATE = 0.02  # Of the learning rate: more would wipe out what a pretrained encoder knows.
 AVERAGED_SHARE = 0.08  # Of the steps so far: how far back the moving average reaches.
 CURVE_POINTS = 20

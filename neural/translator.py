@@ -108,9 +108,7 @@ def train_translator(
     device = select_device(runtime)
     torch.manual_seed(seed)
     translator = Translator(design, device)
-    settings = TrainingSettings(
-        epochs=epochs, budget=30, batch_size=64, learning_rate=0.005, weight_decay=0.1, evaluations=1
-    )
+    settings = TrainingSettings(epochs=epochs, budget=30, batch_size=64, learning_rate=0.005, evaluations=1)
     schedule = Schedule.plan(settings, [len(words) for _, words in pairs], device)
     batches = Batches(
         lambda index, *_: pairs[index], translator.collate, np.arange(len(pairs)), schedule, seed, device

@@ -1,0 +1,25 @@
+"""Models saved by a release must open, and edit alike, in every later one. Never train these again.
+
+They were trained on the generated example: `editor` is a phrase stage chained to the default architecture,
+and `chained` is berard-chained. A new format version gets a new folder.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from apecore.lines import read_lines
+from pipeline import PostEditor
+from pipeline.model_directory import FORMAT_VERSION
+
+SAVED = Path(__file__).with_name("saved")
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("name", ["editor", "chained"])
+@pytest.mark.parametrize("mode", ["best", "fast"])
+def test_a_saved_model_edits_as_it_did(version, name, mode):
+    folder = SAVED / f"format-{version}"
+    mt, src, expected = (list(read_lines(folder / f)) for f in ("test.mt", "test.src", f"{name}-{mode}.ape"))
+    results = PostEditor.load(folder / name, mode=mode, threads=1).edit(mt, src)
+    assert [result.text for result in results] == expected != mt
