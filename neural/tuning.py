@@ -44,8 +44,10 @@ def tune_modes(
 ) -> dict[str, Decoding]:
     """Write each mode's decoding beside the members in `model_dir`."""
     modes = {"best": Decoding(settings.members, settings.width), "fast": Decoding(1, settings.fast_width)}
-    members = load_members(model_dir, settings.members, runtime)
-    for mode, decoding in modes.items():
-        modes[mode], _ = tune_keep_bias(members[: decoding.members], decoding, tuning_sample(tune))
+    # Samples need no bias: the threshold on their confidence does the same, with less chance in it.
+    if settings.search == "beam":
+        members = load_members(model_dir, settings.members, runtime)
+        for mode, decoding in modes.items():
+            modes[mode], _ = tune_keep_bias(members, decoding, tuning_sample(tune))
     write_json(model_dir / DECODING, modes)
     return modes
