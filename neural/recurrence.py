@@ -34,7 +34,7 @@ class Recurrence(torch.autograd.Function):
         return hiddens[1:]
 
     @staticmethod
-    def backward(context: Any, d_outputs: Tensor) -> tuple[Tensor, ...]:  # type: ignore[override]
+    def backward(context: Any, d_outputs: Tensor) -> tuple[Tensor, ...]:
         """A name that starts with `d_` is the loss's gradient at the rest of the name."""
         weight, gates, cells, hiddens = context.saved_tensors
         d_gates, d_hidden, d_cell = torch.empty_like(gates), *map(torch.zeros_like, (hiddens[0], cells[0]))
