@@ -13,7 +13,7 @@ example: install
 		| awk -F '\t' '$$1 != $$2 && shown++ < 5 { print "\n  MT:    " $$1 "\n  Fixed: " $$2 }'
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check

@@ -11,6 +11,7 @@ from apecore.ter import improved_and_deteriorated
 SIGNIFICANCE = 0.1
 # The bootstrap knows only the segments that it is given, so two or three lucky ones would convince it.
 FEWEST_IMPROVED = 5
+EMPTY_OUTPUT_TER = 100
 
 
 def judge(
@@ -26,7 +27,7 @@ def judge(
     passed = False
     if mt_ter == 0:
         finding = "the MT already equals its post-edits, so there is nothing to fix"
-    elif unrelated(mt, pe):
+    elif mt_ter > EMPTY_OUTPUT_TER or unrelated(mt, pe):
         finding = "the post-edits look unrelated to their MT, so check that the files are in step"
     elif list(output) == list(mt):
         finding = "no edit was likely enough to help"

@@ -40,5 +40,6 @@ def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the kernel, and faulting it in again costs a fifth of a step."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
-        for option in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(option, 1 << 30)
+        # The rare tensors above 64 MB still go back, or they would fragment the heap.
+        for option, size in ((trim_threshold, 1 << 30), (mmap_threshold, 64 << 20)):
+            ctypes.CDLL(None).mallopt(option, size)

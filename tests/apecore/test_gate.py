@@ -56,3 +56,10 @@ def test_the_best_passing_system_is_chosen():
     assert choose({"phrase": small, "neural": large, "other": lucky}) == "neural"
     assert choose({"phrase": large, "neural": large}) == "phrase"
     assert choose({"phrase": lucky}) is None
+
+
+def test_mt_that_is_worse_than_an_empty_line_is_not_improved_by_deleting():
+    pe = [f"Satz {number}" for number in range(9)]
+    mt, output = ([f"{text} {'und so weiter ' * times}" for text in pe] for times in (2, 1))
+    verdict = judge(mt, output, pe, Scorer("de", True))
+    assert not verdict.passed and "unrelated" in verdict.reason
