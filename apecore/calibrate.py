@@ -2,7 +2,7 @@
 
 A few hundred segments are too few to trust the best threshold on them. So the chances that an edit helps
 and harms are each fitted by a logistic curve over the rank of its confidence, and the threshold is where
-the fitted gain stops outweighing the fitted harm.
+the fitted gain stops outweighing HARM_WEIGHT times the fitted harm.
 """
 
 from collections.abc import Sequence

@@ -15,7 +15,7 @@ from apecore.files import atomic_path
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
-    """The bytes of a plain or compressed file; `-` is standard input. The block must do nothing but read."""
+    """The bytes of a plain or compressed file; `-` is standard input. Errors in the block name the file."""
     try:
         with xopen(str(path), "rb", threads=0) as file:
             yield file

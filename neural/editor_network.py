@@ -57,8 +57,8 @@ class EditorNetwork(EditNetwork):
         self.maxout = Maxout(4 * size, size)
         self.kinds = nn.Linear(size, 4)
         self.copying = Attention(size, 1)
-        self.spelled = Linear(size, size)
-        self.output = Linear(size, len(vocabulary.outputs))
+        self.spelled = nn.Linear(size, size)
+        self.output = nn.Linear(size, len(vocabulary.outputs))
         self.register_buffer(
             "output_words", torch.from_numpy(vocabulary.rows([vocabulary.outputs])[0, :-1]), False
         )

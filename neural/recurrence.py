@@ -1,4 +1,4 @@
-"""An LSTM's recurrence for training on a CPU in bfloat16, at which PyTorch's own takes twice as long.
+"""An LSTM's recurrence for training on a CPU in bfloat16, at which PyTorch's own is slow.
 
 PyTorch does the matrix products, and Numba all the rest of a step in one call. NumPy has no bfloat16, so the
 kernels see its bits: the upper half of a float32's. Gates are in PyTorch's order: input, forget, new, output.

@@ -6,18 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from neural.layers import (
-    LSTM,
-    MASKED,
-    BiLSTM,
-    Dropout,
-    Linear,
-    Maxout,
-    State,
-    present,
-    take,
-    word_ids,
-)
+from neural.layers import LSTM, MASKED, BiLSTM, Dropout, Linear, Maxout, State, present, take, word_ids
 from neural.rows import Rows
 from neural.vocabulary import OUTPUT, UNKNOWN_ID
 

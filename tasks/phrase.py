@@ -21,7 +21,7 @@ from tasks.stage import Stage
 SWEPT_LENGTHS, SWEPT_DISTORTIONS = (2, 4, 7), (0, 2, 4)
 PAPER_LIMITS, WIDE_LIMITS = (4, 2), (7, 4)
 LEAST_TER_TO_WIDEN = 40
-MOST_TRIPLES_TO_WIDEN = 250_000  # Longer phrases take about twice the memory.
+MOST_TRIPLES_TO_WIDEN = 250_000  # Longer phrases take more memory.
 
 
 def _variant(job: Job, length: int, limit: int) -> Tuning:

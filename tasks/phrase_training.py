@@ -157,6 +157,7 @@ class Tuning(PhraseStage):
         return [self.corpus, PhraseTable(self.job, self.side), LanguageModel(self.job, self.side)]
 
     def build(self, out: Path) -> dict[str, Any]:
+        from apecore.ter import corpus_ter
         from moses_wrappers.embedded.decoder import Decoder
         from moses_wrappers.files import read_tuning_set
         from moses_wrappers.objective import scores
@@ -166,6 +167,5 @@ class Tuning(PhraseStage):
         shutil.copyfile(language_model / LM, out / LM)
         self.engine().tune(corpus, out)
         inputs, references = read_tuning_set(corpus)
-        metric = self.job.recipe.phrase.metric
-        before = {"input_ter": scores(inputs, references, metric)["ter"]}
-        return before | scores(Decoder.load(out / DECODER).best(inputs), references, metric)
+        tuned = scores(Decoder.load(out / DECODER).best(inputs), references, self.job.recipe.phrase.metric)
+        return {"input_ter": round(corpus_ter(inputs, references), 3), **tuned}
