@@ -7,13 +7,13 @@ from functools import partial
 
 from sacremoses import MosesTokenizer
 
-from apecore.corpus import Words
-from apecore.editor import Editor
-from apecore.edits import WordEdit, find_edits
-from apecore.lines import read_lines
-from apecore.protection import Protection
-from apecore.spacing import Spacing
-from apecore.tokens import Tokenizer
+from apecore.editing.editor import Editor
+from apecore.editing.protection import Protection
+from apecore.storage.corpus import Words
+from apecore.storage.lines import read_lines
+from apecore.text.edits import WordEdit, find_edits
+from apecore.text.spacing import Spacing
+from apecore.text.tokens import Tokenizer
 from benchmarks.timing import DATA
 
 CORPORA = {"wmt-en-de-it": "de", "wmt-de-en-medical": "en", "mlqe-en-de": "de", "apertium-en-es": "es"}

@@ -13,7 +13,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from apecore.lines import read_aligned
+from apecore.storage.lines import read_aligned
 from benchmarks.timing import DATA, measure
 
 # Each reads every source and target, and changes the targets that hold " der ", about one in four.

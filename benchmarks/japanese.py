@@ -12,8 +12,8 @@ from pathlib import Path
 
 from sacrebleu import corpus_chrf
 
-from apecore.items import UNSPACED
-from apecore.lines import write_lines
+from apecore.storage.lines import write_lines
+from apecore.text.placeholders import UNSPACED
 from benchmarks.protection import is_broken
 from benchmarks.timing import LUIGI, POSTEDIT, measure
 

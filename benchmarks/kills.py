@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from apecore.example import write_example
-from apecore.files import TEMPORARY, folder_digests
+from apecore.data.example import write_example
+from apecore.storage.files import TEMPORARY, folder_digests
 from benchmarks.pipeline import training_command
 from benchmarks.timing import measure
 

@@ -7,10 +7,10 @@ from random import Random
 
 import numpy as np
 
-from apecore.corpus import Corpus
+from apecore.metrics.ter import ter_statistics
+from apecore.storage.corpus import Corpus
 from apecore.synthetic.matching import error_profile, match
 from apecore.synthetic.summary import profile_table
-from apecore.ter import ter_statistics
 from benchmarks.timing import DATA, LUIGI, measure
 
 SIZE = 10_000

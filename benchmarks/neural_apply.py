@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from apecore.lines import read_lines, write_lines
+from apecore.storage.lines import read_lines, write_lines
 from benchmarks.quality import FOLDER
 from benchmarks.timing import DATA, LUIGI, POSTEDIT, Cost, measure
 

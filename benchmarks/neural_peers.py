@@ -7,8 +7,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from apecore.corpus import read_words
-from apecore.lines import write_lines
+from apecore.storage.corpus import read_words
+from apecore.storage.lines import write_lines
 from benchmarks.timing import DATA
 from neural.settings import NeuralSettings
 

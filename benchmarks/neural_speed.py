@@ -11,21 +11,22 @@ from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
 
-from apecore.lines import read_lines, write_lines
+from apecore.storage.lines import read_lines, write_lines
 from benchmarks.neural_peers import CORPUS, OURS, Command, joeynmt, opennmt
 from benchmarks.timing import measure
 
 DEVICE = os.environ.get("APE_DEVICE", "cpu")
 EPOCHS, LINES = (1, 6000) if DEVICE == "cpu" else (6, 30_000)
 TRAIN = """
-from neural.training import *
+from neural.training.members import *
 corpus, (prefix, budget, device) = Corpus.load(Path(sys.argv[1])), sys.argv[1:]
 data = Data(corpus, None, Corpus(corpus.src[:1], corpus.mt[:1], corpus.pe[:1]))
 settings = MemberSettings(budget=float(budget) / (1 if device == "cpu" else 4), evaluations=1, search="beam")
 train_member(data, settings, 1, 1, Runtime(device, 1 if device == "cpu" else 4), Path())
 """
 DECODE = """
-from apecore.corpus import read_words, write_words
+from apecore.storage.corpus import read_words
+from apecore.storage.corpus import write_words
 from neural.corrector import *
 mt, src = (list(read_words(Path(f"input.{side}"))) for side in ("mt", "src"))
 member = Member.load(Path("member"), select_device(Runtime(sys.argv[1])))

@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from apecore.corpus import read_words
-from apecore.files import read_json
-from apecore.lines import write_lines
-from apecore.ter import corpus_ter
+from apecore.metrics.ter import corpus_ter
+from apecore.storage.corpus import read_words
+from apecore.storage.files import read_json
+from apecore.storage.lines import write_lines
 from benchmarks import phrase_peer
 from benchmarks.phrase_data import recombined
 from benchmarks.timing import DATA, LUIGI, POSTEDIT, Cost, measure

@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from apecore.corpus import Corpus, Words
-from apecore.edits import differences
+from apecore.storage.corpus import Corpus, Words
+from apecore.text.edits import differences
 
 
 def _cut(mt: Words, pe: Words, rng: random.Random) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from apecore.files import read_json
+from apecore.storage.files import read_json
 from benchmarks import phrase_peer
 from benchmarks.phrase import scores_on_test, train
 from benchmarks.timing import DATA

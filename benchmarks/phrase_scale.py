@@ -3,11 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from apecore.lines import write_lines
+from apecore.storage.lines import write_lines
 from benchmarks.phrase import CORPUS, train
 from benchmarks.phrase_data import recombined
 from benchmarks.timing import DATA
-from tasks.manifest import Manifest
+from tasks.cache.manifest import Manifest
 
 SOURCES = [
     DATA / name / "train" for name in ("wmt-en-de-it", "wmt-de-en-medical", "mlqe-en-de", "mlqe-et-en")

@@ -5,7 +5,7 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from apecore.lines import read_lines, write_lines
+from apecore.storage.lines import read_lines, write_lines
 from benchmarks.timing import DATA, LUIGI, POSTEDIT, Cost, measure
 
 CORPUS = DATA / "wmt-en-de-it"
@@ -15,7 +15,7 @@ SIZES = (100_000, 1_000_000)
 EDIT = "from pipeline import PostEditor; PostEditor.load('model').edit(open('new.mt').read().splitlines())"
 PREPARE = """
 import luigi
-from tasks.data import Job, Tokenise
+from tasks.data.preparing import Job, Tokenise
 assert luigi.build([Tokenise(Job("work", "big", "es", "en"))], local_scheduler=True, log_level="ERROR")
 """
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sacrebleu import corpus_bleu
 
-from apecore.lines import read_lines
+from apecore.storage.lines import read_lines
 from benchmarks.timing import DATA, LUIGI, POSTEDIT, measure
 
 CORPUS = DATA / "apertium-en-es"

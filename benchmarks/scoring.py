@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
-from apecore.corpus import read_words
-from apecore.lines import read_lines, write_lines
-from apecore.ter import edit_counts, ter_statistics
+from apecore.metrics.ter import edit_counts, ter_statistics
+from apecore.storage.corpus import read_words
+from apecore.storage.lines import read_lines, write_lines
 from benchmarks.timing import DATA, POSTEDIT, measure
 
 PAIRS = 300_000

@@ -15,7 +15,7 @@ from itertools import count, islice
 from pathlib import Path
 from random import Random
 
-from apecore.lines import read_lines, write_lines
+from apecore.storage.lines import read_lines, write_lines
 from benchmarks.timing import DATA, LUIGI, Cost, measure
 
 TRIPLES = DATA / "wmt-en-de-it"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from apecore.content_words import ContentWords, is_word
-from apecore.corpus import read_words
+from apecore.storage.corpus import read_words
+from apecore.text.content_words import ContentWords, is_word
 from moses_wrappers.escaping import unescape
 
 SAMPLE = 100_000  # Segments enough to tell the function words.

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from apecore.corpus import Words
-from apecore.edits import WordEdit, find_edits
-from apecore.files import read_json
 from apecore.settings import Runtime
-from moses_wrappers.embedded.decoder import Decoder, Translation
+from apecore.storage.corpus import Words
+from apecore.storage.files import read_json
+from apecore.text.edits import WordEdit, find_edits
+from moses_wrappers.embedded.decoding.decoder import Decoder, Translation
 from moses_wrappers.files import CHAIN, DECODER
 from moses_wrappers.settings import PhraseSettings, Side
 
@@ -46,7 +46,7 @@ class PhraseCorrector:
         translations = self.decoders[side].translate(segments, self.runtime.threads)
         if self.runtime.moses_root is None:
             return translations
-        from moses_wrappers.moses import MosesEngine
+        from moses_wrappers.external.moses import MosesEngine
 
         # Moses gives the words. The margins stay ours, so that one calibration serves both engines.
         settings = PhraseSettings(beam_size=self.decoders[side].beam.size)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from apecore.corpus import Words
+from apecore.storage.corpus import Words
 
 
 class Engine(Protocol):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from apecore.corpus import Words
+from apecore.storage.corpus import Words
 
 NAMED = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"': "&quot;"}
 # Moses's own script deletes control characters. Here they are numbered, as `|` and the brackets are.

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from apecore.corpus import Words, read_words
 from apecore.errors import UserError
+from apecore.storage.corpus import Words, read_words
 from moses_wrappers.escaping import escape, unescape
 
 # As in Moses, `f` is the side that is read and `e` the side that is written.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import xxhash
 
-from apecore.corpus import Words, read_words
-from apecore.lines import read_aligned, write_lines
+from apecore.storage.corpus import Words, read_words
+from apecore.storage.lines import read_aligned, write_lines
 from moses_wrappers.engine import Engine
 from moses_wrappers.escaping import escape
 from moses_wrappers.files import ALIGNED, INI, INPUT, TRAIN_E, TRAIN_F

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from apecore.corpus import Words
-from apecore.ngram_metrics import bleu_score, bleu_statistics
-from apecore.ter import ter_score, ter_statistics
+from apecore.metrics.ngram_metrics import bleu_score, bleu_statistics
+from apecore.metrics.ter import ter_score, ter_statistics
+from apecore.storage.corpus import Words
 
 TER_COLUMNS = 5
 TER_SHARE = {"ter": 1.0, "bleu": 0.0, "both": 0.5}

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from apecore.corpus import Corpus, Words
-from apecore.edits import WordEdit, apply_edits
-from apecore.files import read_json
+from apecore.metrics.ter import corpus_ter
 from apecore.settings import Runtime
-from apecore.ter import corpus_ter
-from neural.consensus import consensus_edits
+from apecore.storage.corpus import Corpus, Words
+from apecore.storage.files import read_json
+from apecore.text.edits import WordEdit, apply_edits
+from neural.decoding.mbr import consensus_edits
 from neural.devices import select_device
 from neural.member import Member
 

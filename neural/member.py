@@ -9,20 +9,20 @@ import msgspec
 import numpy as np
 import torch
 
-from apecore.corpus import Words
-from apecore.edits import WordEdit, find_edits, group_edits
-from apecore.files import read_json, write_json
-from apecore.operations import edit_path
-from neural.batches import Arrays, Example, by_length, to_device
-from neural.beam import beam_search
-from neural.editor_network import EditorNetwork
-from neural.frontier import Choices, Frontier
-from neural.network import EditNetwork
-from neural.paper_networks import ChainedNetwork, ForcedNetwork, GlobalNetwork
-from neural.sampling import random_draws, sample
+from apecore.storage.corpus import Words
+from apecore.storage.files import read_json, write_json
+from apecore.text.edits import WordEdit, find_edits, group_edits
+from apecore.text.operations import edit_path
+from neural.decoding.beam import beam_search
+from neural.decoding.frontier import Choices, Frontier
+from neural.decoding.sampling import random_draws, sample
+from neural.networks.editor import EditorNetwork
+from neural.networks.network import EditNetwork
+from neural.networks.paper import ChainedNetwork, ForcedNetwork, GlobalNetwork
+from neural.networks.vocabulary import UNKNOWN, Vocabulary
+from neural.networks.weights import load_weights, save_weights
 from neural.settings import MemberSettings
-from neural.vocabulary import UNKNOWN, Vocabulary
-from neural.weights import load_weights, save_weights
+from neural.training.batches import Arrays, Example, by_length, to_device
 
 CELLS_IN_BATCH = {"cpu": 1536, "cuda": 16384}  # Segments times hypotheses.
 MOST_SEGMENTS_IN_BATCH = {"cpu": 384, "cuda": 1024}
@@ -115,7 +115,7 @@ class Member:
     def _network(self, encoder: str) -> EditNetwork:
         settings = self.design.settings
         if settings.encoder:
-            from neural.pretrained import PretrainedEditor
+            from neural.networks.pretrained import PretrainedEditor
 
             return PretrainedEditor(self.vocabulary, settings, encoder)
         if settings.architecture == "chained":

@@ -4,11 +4,11 @@ from typing import Any
 
 import torch
 
-from apecore.corpus import Corpus
-from apecore.edits import apply_edits
-from apecore.operations import INS
-from neural.batches import to_device
+from apecore.storage.corpus import Corpus
+from apecore.text.edits import apply_edits
+from apecore.text.operations import INS
 from neural.corrector import NeuralCorrector
+from neural.training.batches import to_device
 
 SIDES = {"src": "source", "mt": "MT"}
 PICTURES = 3

@@ -20,6 +20,6 @@ def __getattr__(name: str) -> Any:
 
 # Only `luigi --module pipeline` gets our tasks and defaults. Any other program keeps Luigi as it has it.
 if "luigi" in sys.modules and " --module pipeline " in f"{' '.join(sys.argv)} ".replace("=", " "):
-    from pipeline import luigi_setup
+    from pipeline.luigi_tasks import setup as luigi_setup
 
     luigi_setup.install()

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import asdict
 
+from apecore.editing.loading import read_terms
 from apecore.errors import UserError
-from apecore.files import check_output
 from apecore.formats import is_plain, post_edit_file
 from apecore.formats.streams import open_output
-from apecore.lines import read_lines, write_lines
 from apecore.progress import Progress, tally
 from apecore.settings import Runtime
+from apecore.storage.files import check_output
+from apecore.storage.lines import read_lines, write_lines
 from pipeline.post_editor import PostEditor
-from tasks.loading import read_terms
 
 if TYPE_CHECKING:
-    from apecore.editor import Result
+    from apecore.editing.editor import Result
 
 LINES_PER_TRANSLATION = 20_000
 
@@ -134,7 +134,7 @@ def _sides(request: Request) -> Iterator[tuple[Path, Path | None]]:
 
 
 def _translated(command: str, lines: Iterator[str]) -> Iterator[str]:
-    from apecore.mt_command import translate
+    from apecore.data.mt_command import translate
 
     while batch := list(islice(lines, LINES_PER_TRANSLATION)):
         yield from translate(command, batch)

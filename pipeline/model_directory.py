@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from apecore.editing.loading import TextSettings
 from apecore.errors import UserError
-from apecore.files import (
+from apecore.storage.files import (
     TEMPORARY,
     atomic_path,
     file_digest,
@@ -22,8 +23,7 @@ from apecore.files import (
     same_content,
     value_digest,
 )
-from apecore.locks import locked, remove_if_free
-from tasks.loading import TextSettings
+from apecore.storage.locks import locked, remove_if_free
 
 FORMAT = "chained-ape model"
 FORMAT_VERSION = 1

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from apecore.editing.loading import Link, TextSettings, load_editor
 from apecore.errors import UserError
 from pipeline.model_directory import open_model
 from pipeline.runtime import make_runtime
-from tasks.loading import Link, TextSettings, load_editor
 
 if TYPE_CHECKING:
-    from apecore.editor import Editor, Result
+    from apecore.editing.editor import Editor, Result
 
 BATCH_SIZE = 2000
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from apecore.errors import UserError
 from apecore.settings import Runtime
-from tasks.machine import core_count
+from tasks.cache.machine import core_count
 
 
 def make_runtime(

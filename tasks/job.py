@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Literal
 import luigi
 import msgspec
 
-from apecore.filter_settings import FilterSettings
+from apecore.crawl.settings import SyntheticSettings
+from apecore.data.settings import FilterSettings
 from apecore.settings import Runtime, Settings
-from apecore.synthetic.settings import SyntheticSettings
 from moses_wrappers.settings import PhraseSettings
 from neural.settings import NeuralSettings
 
 if TYPE_CHECKING:
-    from apecore.tokens import Tokenizer
+    from apecore.text.tokens import Tokenizer
 
 
 class Recipe(Settings):
@@ -49,7 +49,7 @@ class Job(Settings):
 
     def tokenizers(self) -> tuple["Tokenizer", "Tokenizer"]:
         """For the source side, and for the MT and post-edits."""
-        from apecore.tokens import Tokenizer
+        from apecore.text.tokens import Tokenizer
 
         source = Tokenizer(self.source_lang or self.target_lang, self.tokenized)
         return source, Tokenizer(self.target_lang, self.tokenized)

@@ -14,8 +14,8 @@ from xml.sax.saxutils import escape
 import msgspec
 import pytest
 
-from apecore.lines import read_lines
-from pipeline.recipe import load_recipe
+from apecore.storage.lines import read_lines
+from pipeline.recipes import load_recipe
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

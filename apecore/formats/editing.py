@@ -66,7 +66,7 @@ def post_edit_file(
             check_lines(mt, src, batch_size)
             blocks = run.edit_lines(mt, src)
         elif suffix(mt) == ".xlsx":
-            from apecore.formats.xlsx import rewrite
+            from apecore.formats.tables.xlsx import rewrite
 
             rewrite(mt, request, file, run.edit_pieces)
             return run.tally

@@ -10,17 +10,17 @@ from apecore.formats.segment import Piece, Request
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 # Each of these modules has a function `pieces(path, request)`.
 MODULES = {
-    ".csv": "delimited",
-    ".tsv": "delimited",
-    ".xlsx": "xlsx",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".tmx": "tmx",
-    ".xlf": "xliff",
-    ".xliff": "xliff",
-    ".sdlxliff": "xliff",
-    ".mqxliff": "xliff",
-    ".po": "po",
+    ".csv": "tables.delimited",
+    ".tsv": "tables.delimited",
+    ".xlsx": "tables.xlsx",
+    ".jsonl": "tables.jsonl",
+    ".ndjson": "tables.jsonl",
+    ".tmx": "xml.tmx",
+    ".xlf": "xml.xliff",
+    ".xliff": "xml.xliff",
+    ".sdlxliff": "xml.xliff",
+    ".mqxliff": "xml.xliff",
+    ".po": "gettext.po",
 }
 # Editing one of these as plain lines would damage its markup.
 ADVICE = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from apecore.errors import UserError
 from apecore.formats.kinds import is_plain, read_pieces
 from apecore.formats.segment import UNTRANSLATED, Request, Segment
-from apecore.lines import read_aligned, read_lines
+from apecore.storage.lines import read_aligned, read_lines
 
 log = logging.getLogger("chained-ape")
 # A segment's id if the file gives one, its source, and how often those two have occurred.

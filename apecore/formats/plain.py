@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.lines import decode, open_input
+from apecore.storage.lines import decode, open_input
 
 
 class Lines(NamedTuple):

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from apecore.corpus import Triple
 from apecore.errors import UserError
 from apecore.formats.kinds import is_plain, uncompressed
 from apecore.formats.pairing import check_pairable, describe, keyed_segments, not_a_post_edit, segments
 from apecore.formats.segment import LOCKED, Request, Segment
 from apecore.formats.specs import PAIR, Dataset, datasets
-from apecore.lines import read_aligned
+from apecore.storage.corpus import Triple
+from apecore.storage.lines import read_aligned
 
 NO_MT = "no MT"
 

@@ -12,8 +12,8 @@ from typing import IO
 from xopen import xopen
 
 from apecore.errors import UserError
-from apecore.files import atomic_path
-from apecore.lines import open_input
+from apecore.storage.files import atomic_path
+from apecore.storage.lines import open_input
 
 BLOCK_BYTES = 1 << 16
 # The most that one line, row or XML unit may take, so that a small archive cannot fill the memory.

@@ -1,1 +1,1 @@
-"""From a web crawl to synthetic triples."""
+"""Making synthetic triples of selected text."""

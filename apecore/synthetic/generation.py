@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apecore.corpus import Corpus, Words
-from apecore.noise import Noise
+from apecore.crawl.duplicates import text_keys
+from apecore.data.noise import Noise
+from apecore.metrics.ter import corpus_ter
 from apecore.progress import track
-from apecore.synthetic.duplicates import text_keys
+from apecore.storage.corpus import Corpus, Words
 from apecore.synthetic.style import Style
-from apecore.ter import corpus_ter
 
 MakeMt = Callable[[list[Words]], list[Words]]
 RATE_SAMPLE, RATE_ROUNDS = 2000, 3

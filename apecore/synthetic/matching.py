@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numba import njit
 
-from apecore.ter import ter_score
+from apecore.metrics.ter import ter_score
 
 _BANDS = (0, 10, 20, 30, 40, 60)
 

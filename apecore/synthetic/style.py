@@ -4,11 +4,11 @@ import html
 from collections import Counter
 from collections.abc import Sequence
 
-from apecore.corpus import Words
-from apecore.edits import find_edits
-from apecore.rewrite import splice, to_spans
-from apecore.spacing import Spacing
-from apecore.tokens import Tokenizer, surface
+from apecore.editing.rewrite import splice, to_spans
+from apecore.storage.corpus import Words
+from apecore.text.edits import find_edits
+from apecore.text.spacing import Spacing
+from apecore.text.tokens import Tokenizer, surface
 
 _STRAIGHT = str.maketrans("„“”«»‚‘’", '"""""\'\'\'')
 _ENTITIES = ("&amp;", "&lt;", "&gt;", "&apos;", "&quot;", "&#124;", "&#91;", "&#93;")

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from apecore.corpus import Words, read_words
-from apecore.kneser_ney import write_arpa
-from apecore.ngrams import Text, new_vocabulary
+from apecore.lm.kneser_ney import write_arpa
+from apecore.lm.ngrams import Text, new_vocabulary
+from apecore.storage.corpus import Words, read_words
 from moses_wrappers.blocking import Blocker
-from moses_wrappers.embedded import hmm, links, scoring, tuning
-from moses_wrappers.embedded.extraction import Phrases, extract_pairs
+from moses_wrappers.embedded.decoding.model import Model
 from moses_wrappers.embedded.fields import read_text
-from moses_wrappers.embedded.model import Model
+from moses_wrappers.embedded.training import hmm, links, scoring, tuning
+from moses_wrappers.embedded.training.extraction import Phrases, extract_pairs
 from moses_wrappers.files import (
     ALIGNED,
     FORWARD,

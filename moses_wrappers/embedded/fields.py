@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from xopen import xopen
 
-from apecore.columns import strings
-from apecore.lines import write_lines
-from apecore.ngrams import Text
-from apecore.ter_kernel import kernel
+from apecore.kernels import kernel
+from apecore.lm.columns import strings
+from apecore.lm.ngrams import Text
+from apecore.storage.lines import write_lines
 from moses_wrappers.embedded.hashing import EMPTY, mix, new_table, probe
 
 BLOCK_BYTES = 1 << 20

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from apecore.ter_kernel import kernel
+from apecore.kernels import kernel
 
 EMPTY = -1
 SCATTER = np.uint64(0x9E3779B97F4A7C15)

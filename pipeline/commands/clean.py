@@ -8,7 +8,7 @@ __all__ = ["add_arguments", "run"]
 
 
 def run(args: Namespace) -> None:
-    from tasks.work_dir import clean
+    from tasks.cache.work_dir import clean
 
     count, size = clean(args.work_dir)
     print(f"Deleted {count:,} stages, {size / 1e6:,.1f} MB, from {args.work_dir}.")

@@ -22,8 +22,8 @@ def run(args: Namespace) -> None:
 
 
 def compare(args: Namespace) -> dict[str, Any]:
-    from apecore.file_scores import score_files
-    from apecore.significance import bootstrap
+    from apecore.evaluation.file_scores import score_files
+    from apecore.metrics.significance import bootstrap
 
     paths = [args.baseline, *args.systems]
     scorer, segments, statistics, _ = score_files(
@@ -45,8 +45,8 @@ def compare(args: Namespace) -> dict[str, Any]:
 
 
 def describe(result: dict[str, Any]) -> list[str]:
-    from apecore.score_table import table
-    from apecore.scores import METRIC_LABELS
+    from apecore.evaluation.score_table import table
+    from apecore.metrics import METRIC_LABELS
 
     lines = []
     baseline = result["systems"][0]

@@ -22,9 +22,9 @@ def run(args: Namespace) -> None:
 
 
 def score(args: Namespace) -> dict[str, Any]:
-    from apecore.file_scores import score_files
-    from apecore.significance import bootstrap
-    from apecore.ter import improved_and_deteriorated
+    from apecore.evaluation.file_scores import score_files
+    from apecore.metrics.significance import bootstrap
+    from apecore.metrics.ter import improved_and_deteriorated
 
     # Which segments improved is always judged by TER.
     systems, needed = ([args.mt, args.hyp], {"ter", *args.metrics}) if args.mt else ([args.hyp], args.metrics)
@@ -48,7 +48,7 @@ def score(args: Namespace) -> dict[str, Any]:
 
 
 def describe(result: dict[str, Any]) -> list[str]:
-    from apecore.scores import METRIC_LABELS
+    from apecore.metrics import METRIC_LABELS
 
     lines = []
     for name, signature in result["signatures"].items():

@@ -9,7 +9,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from tasks.work_dir import entries
+    from tasks.cache.work_dir import entries
 
     stages = sorted(
         entries(args.work_dir), key=lambda stage: stage.manifest.finished if stage.manifest else "~"

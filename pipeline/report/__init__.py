@@ -5,7 +5,8 @@ from typing import Any
 
 import jinja2
 
-from apecore.scores import METRIC_LABELS, MT, SHIPPED, Scores
+from apecore.evaluation.scores import MT, SHIPPED, Scores
+from apecore.metrics import METRIC_LABELS
 from pipeline.report.charts import Axis, line_chart
 
 

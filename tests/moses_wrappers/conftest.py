@@ -6,8 +6,8 @@ import pytest
 
 from apecore.settings import Runtime
 from moses_wrappers.embedded.engine import EmbeddedEngine
+from moses_wrappers.external.moses import MosesEngine
 from moses_wrappers.files import TRAIN_E, TRAIN_F, TUNE_E, TUNE_F, write_pairs
-from moses_wrappers.moses import MosesEngine
 from moses_wrappers.settings import PhraseSettings
 
 

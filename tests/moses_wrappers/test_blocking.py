@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apecore.content_words import ContentWords
+from apecore.text.content_words import ContentWords
 from moses_wrappers.blocking import Blocker
 
 WORDS = ["the", "of", ",", "file", "name", "filename"]

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from apecore.corpus import Corpus
-from apecore.lines import read_lines
+from apecore.storage.corpus import Corpus
+from apecore.storage.lines import read_lines
 from moses_wrappers.embedded.engine import EmbeddedEngine
 from moses_wrappers.files import TABLE
 from moses_wrappers.settings import PhraseSettings

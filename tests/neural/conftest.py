@@ -3,11 +3,11 @@ from random import Random
 import pytest
 import torch
 
-from apecore.corpus import Corpus
 from apecore.settings import Runtime
+from apecore.storage.corpus import Corpus
 from neural.member import Member
 from neural.settings import MemberSettings
-from neural.training import Data, train_member
+from neural.training.members import Data, train_member
 
 FILLER = [f"w{index}" for index in range(12)]
 

@@ -1,13 +1,13 @@
 import pytest
 
-from apecore.edits import apply_edits
-from apecore.operations import DEL, EOS, INS, KEEP
-from neural.consensus import consensus_edits
+from apecore.text.edits import apply_edits
+from apecore.text.operations import DEL, EOS, INS, KEEP
 from neural.corrector import Decoding, NeuralCorrector
-from neural.frontier import Choices
-from neural.rows import Rows
-from neural.tuning import tune_keep_bias
-from neural.vocabulary import END, UNKNOWN
+from neural.decoding.frontier import Choices
+from neural.decoding.mbr import consensus_edits
+from neural.networks.rows import Rows
+from neural.networks.vocabulary import END, UNKNOWN
+from neural.training.tuning import tune_keep_bias
 
 
 def consensus(mt, *samples):

@@ -1,18 +1,18 @@
 import pytest
 import torch
 
-from apecore.corpus import Corpus
-from apecore.edits import apply_edits
-from apecore.operations import EOS, INS
-from apecore.ter import corpus_ter
-from neural.batches import to_device
+from apecore.metrics.ter import corpus_ter
+from apecore.storage.corpus import Corpus
+from apecore.text.edits import apply_edits
+from apecore.text.operations import EOS, INS
 from neural.corrector import Decoding, NeuralCorrector
-from neural.frontier import Frontier
+from neural.decoding.frontier import Frontier
 from neural.member import Member
-from neural.network import path_positions
+from neural.networks.network import path_positions
+from neural.networks.vocabulary import OUTPUT
 from neural.pictures import attention_pictures
-from neural.training import Data
-from neural.vocabulary import OUTPUT
+from neural.training.batches import to_device
+from neural.training.members import Data
 
 ARCHITECTURES = ["editor", "forced", "chained", "global"]
 

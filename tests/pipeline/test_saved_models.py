@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from apecore.lines import read_lines
+from apecore.storage.lines import read_lines
 from pipeline import PostEditor
 from pipeline.model_directory import FORMAT_VERSION
 

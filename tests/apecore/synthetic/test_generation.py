@@ -1,8 +1,8 @@
-from apecore.corpus import Corpus
-from apecore.synthetic.duplicates import text_keys
+from apecore.crawl.duplicates import text_keys
+from apecore.metrics.ter import corpus_ter
+from apecore.storage.corpus import Corpus
 from apecore.synthetic.generation import make_candidates, undo_edits
 from apecore.synthetic.style import Style
-from apecore.ter import corpus_ter
 
 
 def test_undone_edits_have_the_real_ter_and_repeat(corpus):

@@ -1,7 +1,7 @@
 import pytest
 
-from apecore.spacing import Spacing
 from apecore.synthetic.style import Style, mt_text
+from apecore.text.spacing import Spacing
 
 LINE = 'The „Aspirin“ label & <a href="x">.'
 

@@ -5,10 +5,10 @@ import subprocess
 import lxml.html
 import pytest
 
-from apecore.content_words import ContentWords
-from apecore.evaluation import evaluate, summarise
-from apecore.gate import judge
-from apecore.metrics import Scorer
+from apecore.evaluation.evaluate import evaluate, summarise
+from apecore.evaluation.gate import judge
+from apecore.metrics.scorer import Scorer
+from apecore.text.content_words import ContentWords
 from pipeline.report import render_report
 from pipeline.report.charts import Axis
 

@@ -1,0 +1,1 @@
+"""Selecting in-domain text from a web crawl."""

@@ -1,0 +1,90 @@
+"""How much a line is like the post-edits: by the paper's trigram score, or by contrast with the crawl."""
+
+import html
+from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from apecore.crawl.words import SLOTS, RoughWords, rough_words
+from apecore.lm.kneser_ney import write_arpa
+from apecore.storage.lines import read_lines, write_lines
+
+POST_EDITS, TRIGRAMS = "post-edits.txt", "trigrams.arpa"
+MAX_POST_EDITS = 200_000
+
+TRUST = 0.9  # The rest is the chance that a word of the domain is missing from the post-edits.
+PRIOR_WORDS = 10  # Average words added to each line, so that one lucky word cannot carry a short one.
+ADOPTED_SHARE, ADOPTED_WEIGHT = 0.1, 0.3
+TRIGRAM_WEIGHT, TRIGRAM_CAP = 0.25, 2.0  # In standard deviations of the crawl.
+
+
+def learn_domain(post_edits: Sequence[str], out: Path) -> None:
+    spread = post_edits[:: len(post_edits) // MAX_POST_EDITS + 1]
+    lines = rough_words([html.unescape(text).replace("\n", " ") for text in spread]).lines()
+    write_lines(out / POST_EDITS, lines)
+    write_arpa(map(str.split, lines), 3, out / TRIGRAMS)
+
+
+class TrigramRanker:
+    """The paper's ranking: log-probability over length."""
+
+    def __init__(self, domain: Path) -> None:
+        import kenlm
+
+        config = kenlm.Config()
+        config.show_progress = False
+        config.arpa_complain = kenlm.ARPALoadComplain.NONE
+        self._model = kenlm.Model(str(domain / TRIGRAMS), config)
+
+    def __call__(self, lines: list[str], to_beat: float = -np.inf) -> np.ndarray:
+        words = rough_words(lines)
+        return np.fromiter(map(self._model.score, words.lines()), float) / (words.lengths + 1)
+
+
+class ContrastRanker:
+    """Favours words that are more frequent in the post-edits than in the crawl, and then fluent lines.
+
+    The trigram score alone favours any short sentence made of common words.
+    """
+
+    def __init__(self, domain: Path, sample: list[str]) -> None:
+        self._trigrams = TrigramRanker(domain)
+        crawl = rough_words(sample)
+        in_crawl = _frequencies(crawl.slots) + 1 / len(crawl.slots)
+        in_domain = _frequencies(rough_words(list(read_lines(domain / POST_EDITS))).slots)
+        self._weigh_words(in_domain / in_crawl, crawl)
+
+        # The sample's best lines teach words of the domain that the post-edits lack. The fewer that are
+        # likelier in the domain than in the crawl, the less they count.
+        contrast = self._contrast(crawl)
+        adopted = contrast > max(0, np.quantile(contrast, 1 - ADOPTED_SHARE))
+        if adopted.any():
+            weight = ADOPTED_WEIGHT * min(1, adopted.mean() / ADOPTED_SHARE)
+            in_domain += weight * (_frequencies(crawl.slots[np.repeat(adopted, crawl.lengths)]) - in_domain)
+            self._weigh_words(in_domain / in_crawl, crawl)
+
+        fluency = self._trigrams(sample)
+        self._contrast_deviation = self._contrast(crawl).std() or 1
+        self._fluency_mean, self._fluency_deviation = fluency.mean(), fluency.std() or 1
+
+    def __call__(self, lines: list[str], to_beat: float = -np.inf) -> np.ndarray:
+        scores = self._contrast(rough_words(lines)) / self._contrast_deviation
+        # Thanks to the cap, most lines are out of the running before the slower KenLM sees them.
+        running = scores + TRIGRAM_WEIGHT * TRIGRAM_CAP > to_beat
+        fluency = self._trigrams(list(compress(lines, running.tolist()))) - self._fluency_mean
+        scores[running] += TRIGRAM_WEIGHT * np.minimum(fluency / self._fluency_deviation, TRIGRAM_CAP)
+        return np.where(running, scores, -np.inf)
+
+    def _weigh_words(self, ratios: np.ndarray, crawl: RoughWords) -> None:
+        self._weights = np.log(TRUST * ratios + 1 - TRUST).astype(np.float32)
+        self._average = self._weights[crawl.slots].mean()
+
+    def _contrast(self, words: RoughWords) -> np.ndarray:
+        totals = np.add.reduceat(self._weights.take(words.slots), words.lengths.cumsum() - words.lengths)
+        return (totals + PRIOR_WORDS * self._average) / (words.lengths + PRIOR_WORDS)
+
+
+def _frequencies(slots: np.ndarray) -> np.ndarray:
+    return np.bincount(slots, minlength=SLOTS) / len(slots)

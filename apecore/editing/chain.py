@@ -1,0 +1,82 @@
+"""Correctors in a row: each edits what the one before it made."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from apecore.editing.corrector import Corrector
+from apecore.storage.corpus import Words
+from apecore.text.edits import WordEdit, apply_edits
+
+
+class DoNothing:
+    needs_source = False
+    max_words = sys.maxsize
+
+    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
+        return [[] for _ in mt]
+
+
+class Chain:
+    def __init__(self, first: Corrector, second: Corrector) -> None:
+        self._first, self._second = first, second
+        self.needs_source = first.needs_source or second.needs_source
+        self.max_words = min(first.max_words, second.max_words)
+
+    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
+        first = self._first.propose(mt, src)
+        second = self._second.propose(list(map(apply_edits, mt, first)), src)
+        return list(map(compose, mt, first, second))
+
+
+def compose(words: Words, first: list[WordEdit], second: list[WordEdit]) -> list[WordEdit]:
+    """The edits to `words` that have the effect of `first` and then of `second`, which edits its result.
+
+    Edits that touch become one, with the later stage's name and the lowest confidence. So do their groups.
+    """
+    if not first or not second:
+        return first or second
+    middle = apply_edits(words, first)
+    offset = max(edit.group for edit in first) + 1
+    second = [edit._replace(group=edit.group + offset) for edit in second]
+    groups = {edit.group: [edit] for edit in first + second}
+    composed = []
+    growth = 0  # How many words the edits of `first` have added so far.
+    for start, end, earlier, later in _clusters(first, second):
+        shifted = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in later]
+        new = tuple(apply_edits(middle[start:end], shifted))
+        start -= growth
+        growth += sum(len(edit.words) - (edit.end - edit.start) for edit in earlier)
+        end -= growth
+        parts = earlier + later
+        merged = list({member.group: member for part in parts for member in groups[part.group]}.values())
+        groups.update(dict.fromkeys((member.group for member in merged), merged))
+        if new != tuple(words[start:end]):
+            composed.append(parts[-1]._replace(start=start, end=end, words=new))
+    return [
+        edit._replace(
+            group=min(member.group for member in groups[edit.group]),
+            confidence=min(member.confidence for member in groups[edit.group]),
+        )
+        for edit in composed
+    ]
+
+
+def _clusters(
+    first: list[WordEdit], second: list[WordEdit]
+) -> Iterator[tuple[int, int, list[WordEdit], list[WordEdit]]]:
+    """Each stretch of the middle text that is covered by touching edits, and those of each stage."""
+    spans = [(edit.start, edit.end, 1, edit) for edit in second]
+    growth = 0
+    for edit in first:
+        spans.append((edit.start + growth, edit.start + growth + len(edit.words), 0, edit))
+        growth += len(edit.words) - (edit.end - edit.start)
+    spans.sort(key=lambda span: span[0])
+    start, end = spans[0][:2]
+    edits: tuple[list[WordEdit], list[WordEdit]] = [], []
+    for span_start, span_end, stage, edit in spans:
+        if span_start > end:
+            yield start, end, *edits
+            start, edits = span_start, ([], [])
+        end = max(end, span_end)
+        edits[stage].append(edit)
+    yield start, end, *edits

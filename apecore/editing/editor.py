@@ -1,0 +1,90 @@
+"""Post-editing the user's own strings, with any corrector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from apecore.editing.corrector import Corrector
+from apecore.editing.mnemonics import with_marks
+from apecore.editing.protection import Protection
+from apecore.editing.rewrite import Edit, splice, to_spans
+from apecore.editing.salvage import spare_placeholder
+from apecore.errors import UserError
+from apecore.storage.corpus import Words
+from apecore.text.edits import WordEdit, group_edits
+from apecore.text.spacing import Spacing
+from apecore.text.tokens import Tokenizer
+
+__all__ = ["Edit", "Editor", "Result"]
+
+
+class Result(msgspec.Struct, frozen=True, gc=False):
+    """A post-edited segment. Outside its `edits`, `text` is the MT byte for byte."""
+
+    text: str
+    edits: list[Edit]
+    too_long: bool = False
+
+
+@dataclass
+class Editor:
+    corrector: Corrector
+    target_tokenizer: Tokenizer
+    source_tokenizer: Tokenizer
+    spacing: Spacing
+    protection: Protection | None
+    min_confidence: float = 0.0
+
+    def edit(self, mt: Sequence[str], src: Sequence[str] | None = None) -> list[Result]:
+        if src is not None and len(src) != len(mt):
+            raise UserError(f"There are {len(mt):,} segments of MT, but {len(src):,} of source.")
+        words = list(map(self.target_tokenizer.words, mt))
+        limit = self.corrector.max_words
+        results = [Result(text, [], len(own) > limit) for text, own in zip(mt, words, strict=True)]
+        chosen = [index for index, own in enumerate(words) if 0 < len(own) <= limit]
+        sources = None
+        if self.corrector.needs_source:
+            if src is None:
+                raise UserError("This model reads the source text as well as the MT, and none was given.")
+            source_words = {index: self.source_tokenizer.words(src[index]) for index in chosen}
+            for index, own in source_words.items():
+                if len(own) > limit:
+                    results[index] = Result(mt[index], [], too_long=True)
+            chosen = [index for index in chosen if not results[index].too_long]
+            sources = [source_words[index] for index in chosen]
+        proposals = self.corrector.propose([words[index] for index in chosen], sources) if chosen else []
+        for index, edits in zip(chosen, proposals, strict=True):
+            if edits:
+                results[index] = self.apply(mt[index], words[index], edits, src[index] if src else None)
+        return results
+
+    def apply(self, text: str, words: Words, edits: Sequence[WordEdit], source: str | None = None) -> Result:
+        """Make those of the proposed `edits` that are sure enough, and safe."""
+        if self.min_confidence:
+            edits = [edit for edit in edits if edit.confidence >= self.min_confidence]
+        if edits and (result := self._attempt(text, words, edits, source)):
+            return result
+        # Together they break something. Take one group after another, the surest first, where it does not.
+        result, taken = Result(text, []), list[WordEdit]()
+        order = {(edit.start, edit.group): index for index, edit in enumerate(edits)}
+        for group in sorted(group_edits(edits), key=lambda group: -group[0].confidence):
+            spared = spare_placeholder(words, group[0]) if len(group) == 1 else None
+            for version in (group, [spared]) if spared else (group,):
+                trial = sorted([*taken, *version], key=lambda edit: order[edit.start, edit.group])
+                if attempt := self._attempt(text, words, trial, source):
+                    result, taken = attempt, trial
+                    break
+        return result
+
+    def _attempt(
+        self, text: str, words: Words, edits: Sequence[WordEdit], source: str | None
+    ) -> Result | None:
+        spans = to_spans(text, *with_marks(text, words, edits), self.spacing)
+        if spans is None:
+            return None
+        edited = splice(text, spans)
+        tokenized = self.target_tokenizer.tokenized
+        if self.protection and not self.protection.allows(text, edited, source or None, tokenized):
+            return None
+        return Result(edited, spans)

@@ -1,0 +1,1 @@
+"""Calibrating, gating and scoring a system."""

@@ -1,0 +1,60 @@
+"""The statistics of systems' files against a file of post-edits, read in batches."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from apecore.errors import UserError
+from apecore.formats import read_scored
+from apecore.metrics.scorer import Scorer, Statistics
+
+# Small enough for a batch's words to stay in the processor's cache.
+BATCH = 500
+
+
+class Scored(NamedTuple):
+    """For each file: its statistics, and in how many segments it differs from the first."""
+
+    scorer: Scorer
+    segments: int
+    statistics: list[Statistics]
+    modified: list[int]
+
+
+def score_files(
+    pe: Path,
+    systems: Sequence[Path],
+    metrics: Sequence[str],
+    language: str | None,
+    tokenized: bool,
+    columns: str | None,
+) -> Scored:
+    rows = read_scored(pe, systems, language, columns)
+    batch = list(islice(rows, BATCH))
+    if not batch:
+        raise UserError(f"{pe} has no post-edits to score against.")
+    scorer = Scorer(language or unspaced_language([row[0] for row in batch]), tokenized, metrics)
+    parts: list[list[Statistics]] = [[] for _ in systems]
+    segments, modified = 0, [0] * len(systems)
+    while batch:
+        references, *outputs = zip(*batch, strict=True)
+        for index, output in enumerate(outputs):
+            parts[index].append(scorer.statistics(output, references))
+            modified[index] += sum(map(str.__ne__, outputs[0], output))
+        segments += len(batch)
+        batch = list(islice(rows, BATCH))
+    joined = [{name: np.concatenate([part[name] for part in system]) for name in metrics} for system in parts]
+    return Scored(scorer, segments, joined, modified)
+
+
+def unspaced_language(texts: Sequence[str]) -> str | None:
+    """Japanese or Chinese, if the text is. Split at spaces, each of its segments would count as one word."""
+    sample = " ".join(text[:200] for text in texts)
+    kana, han = (len(regex.findall(script, sample)) for script in (r"[\p{Hiragana}\p{Katakana}]", r"\p{Han}"))
+    if kana + han <= len(sample.split()):
+        return None
+    return "ja" if kana > han / 10 else "zh"

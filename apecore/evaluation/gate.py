@@ -1,0 +1,61 @@
+"""Do no harm: a system ships only if it beats the untouched MT on data that nothing was tuned on."""
+
+from collections.abc import Mapping, Sequence
+
+from apecore.evaluation.scores import Verdict
+from apecore.metrics.ngram_metrics import chrf_score, chrf_statistics
+from apecore.metrics.scorer import Scorer
+from apecore.metrics.significance import bootstrap
+from apecore.metrics.ter import improved_and_deteriorated
+
+SIGNIFICANCE = 0.1
+# The bootstrap knows only the segments that it is given, so two or three lucky ones would convince it.
+FEWEST_IMPROVED = 5
+EMPTY_OUTPUT_TER = 100
+
+
+def judge(
+    mt: Sequence[str], output: Sequence[str], pe: Sequence[str], scorer: Scorer, enabled: bool = True
+) -> Verdict:
+    metric = scorer.metrics["ter"]
+    before, after = metric.statistics(mt, pe), metric.statistics(output, pe)
+    mt_ter, ter = (float(metric.score(rows.sum(axis=0))) for rows in (before, after))
+    p_value = bootstrap(metric, after).p_better_than(bootstrap(metric, before))
+    improved, _ = improved_and_deteriorated(before, after)
+
+    moved = f"TER went from {mt_ter:.2f} to {ter:.2f}"
+    passed = False
+    if mt_ter == 0:
+        finding = "the MT already equals its post-edits, so there is nothing to fix"
+    elif mt_ter > EMPTY_OUTPUT_TER or unrelated(mt, pe):
+        finding = "the post-edits look unrelated to their MT, so check that the files are in step"
+    elif list(output) == list(mt):
+        finding = "no edit was likely enough to help"
+    elif ter >= mt_ter:
+        finding = f"{moved}, which is no gain"
+    elif improved < FEWEST_IMPROVED:
+        finding = f"{moved}, but only {improved} of them improved, which is too few to trust"
+    elif p_value >= SIGNIFICANCE:
+        finding = f"{moved}, which could be chance (p = {p_value:.3f})"
+    else:
+        passed, finding = True, f"{moved}, a significant gain (p = {p_value:.3f})"
+    if not passed and not enabled:
+        passed, finding = True, f"{finding}; it passes only because the gate is off"
+    reason = f"On the {len(pe):,} held-out dev segments, {finding}."
+    return Verdict(passed, reason, len(pe), round(mt_ter, 2), round(ter, 2), p_value)
+
+
+def unrelated(mt: Sequence[str], pe: Sequence[str]) -> bool:
+    """Whether the MT of some other segment is often the closer to a post-edit.
+
+    Against unrelated text, deleting words lowers TER, so a system that destroys the MT would seem to gain.
+    """
+    half = len(mt) // 2
+    own, other = (chrf_score(chrf_statistics(texts, pe)) for texts in (mt, [*mt[half:], *mt[:half]]))
+    return bool(3 * (other > own).sum() > (own > other).sum())
+
+
+def choose(verdicts: Mapping[str, Verdict]) -> str | None:
+    """The passing system with the lowest TER, the first of equals. None means returning the MT."""
+    passing = [name for name, verdict in verdicts.items() if verdict.passed]
+    return min(passing, key=lambda name: verdicts[name].ter, default=None)

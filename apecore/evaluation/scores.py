@@ -1,0 +1,102 @@
+"""The shape of scores.json."""
+
+import msgspec
+
+MT, SHIPPED = "mt", "shipped"
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """What the gate made of one system."""
+
+    passed: bool
+    reason: str
+    segments: int
+    mt_ter: float
+    ter: float
+    p_value: float
+
+    @property
+    def errors_removed(self) -> float:
+        return 1 - self.ter / self.mt_ter if self.mt_ter else 0.0
+
+
+class SystemScores(msgspec.Struct, frozen=True):
+    """The p-values (one-sided) and the counts of segments compare the system with the MT."""
+
+    ter: float
+    bleu: float
+    chrf: float
+    intervals: dict[str, tuple[float, float]]
+    p_values: dict[str, float]
+    modified: int
+    improved: int
+    deteriorated: int
+    ter_edits: dict[str, int]
+
+
+class Operation(msgspec.Struct, frozen=True):
+    """KEEP, DEL, or INS of a word."""
+
+    operation: str
+    word: str | None
+    count: int
+    percent: float
+
+
+class Fix(msgspec.Struct, frozen=True):
+    """A recurring edit, and how often it alone lowered and raised its segment's TER."""
+
+    old: str
+    new: str
+    count: int
+    helped: int
+    harmed: int
+
+
+class Change(msgspec.Struct, frozen=True):
+    """An edited segment. `diff` leads from the MT to the output as (kept, deleted, inserted) text."""
+
+    segment: int
+    impact: float
+    mt: str
+    output: str
+    pe: str
+    diff: list[tuple[str, str, str]]
+
+
+class WordChanges(msgspec.Struct, frozen=True):
+    """Content words dropped or added. The post-editor disagreed with `against_post_edit` of them."""
+
+    count: int
+    against_post_edit: int
+    most_frequent: list[tuple[str, int]]
+
+
+class Analysis(msgspec.Struct, frozen=True):
+    system: str
+    operations: list[Operation]
+    post_editor_operations: list[Operation]
+    fixes: list[Fix]
+    best: list[Change]
+    worst: list[Change]
+    dropped: WordChanges
+    added: WordChanges
+
+
+class Evaluation(msgspec.Struct, frozen=True):
+    """`systems` begins with the MT and ends with what ships."""
+
+    segments: int
+    systems: dict[str, SystemScores]
+    analysis: Analysis
+
+
+class Scores(msgspec.Struct, frozen=True):
+    """`shipped` names the system that the model runs, or is None if it returns the MT."""
+
+    verdict: str
+    shipped: str | None
+    gates: dict[str, Verdict]
+    signatures: dict[str, str]
+    dev: Evaluation
+    test: Evaluation | None

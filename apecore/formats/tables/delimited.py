@@ -1,0 +1,170 @@
+"""CSV and TSV, as spreadsheets and scripts write them."""
+
+import csv
+import re
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from apecore.errors import UserError
+from apecore.formats.kinds import suffix
+from apecore.formats.segment import Piece, Request, Unwritable, encode
+from apecore.formats.streams import raw_lines
+from apecore.formats.tables.columns import HEADER_ROWS, find_layout, header_score
+from apecore.storage.lines import decode
+
+QUOTED = r'"(?:[^"]++|"")*+"'
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quotes: bool = True
+    # Whether a space follows each separator.
+    spaced: bool = False
+
+    @property
+    def cell(self) -> str:
+        """A pattern whose group is one cell as it is written."""
+        quoted = QUOTED + "|" if self.quotes else ""
+        return f"{' *' if self.spaced else ''}({quoted}[^{self.separator}\r\n]*)"
+
+
+class Row(NamedTuple):
+    line: int
+    written: str
+    cells: list[str]
+
+
+def pieces(path: Path, request: Request) -> Iterator[Piece]:
+    dialect = _find_dialect(path, request)
+    head = [row.cells for row in islice(_rows(path, dialect), HEADER_ROWS)]
+    layout = find_layout(head, request, path)
+    width = len(layout.header) or max(map(len, head))
+    if next(raw_lines(path)).startswith(BOM_UTF8):
+        yield BOM_UTF8
+    for index, row in enumerate(_rows(path, dialect)):
+        raw = row.written.encode()
+        if index < layout.skip:
+            yield raw
+            continue
+        if any(row.cells[width:]):
+            raise UserError(
+                f"{path}, line {row.line}: {len(row.cells)} cells, but the table has {width} columns. "
+                f"Put quotes around text that holds {dialect.separator!r}."
+            )
+        cells = row.cells + [""] * (width - len(row.cells))
+        render = partial(_render, row, layout.places["target"], dialect)
+        yield layout.segment(row.line, cells.__getitem__, raw, render) or raw
+
+
+def _lines(path: Path) -> Iterator[str]:
+    for number, raw in enumerate(raw_lines(path), 1):
+        if number > 1:
+            yield decode(raw, path, number)
+        elif raw.endswith(b"\n"):
+            yield decode(raw.removeprefix(BOM_UTF8), path, number)
+        else:  # Excel for the Mac ends rows with a carriage return alone.
+            yield from (
+                decode(line, path, 1) for line in raw.removeprefix(BOM_UTF8).splitlines(keepends=True)
+            )
+
+
+def _rows(path: Path, dialect: Dialect) -> Iterator[Row]:
+    if not dialect.quotes:
+        for number, line in enumerate(_lines(path), 1):
+            yield Row(number, line, line.rstrip("\r\n").split(dialect.separator))
+        return
+    consumed: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in _lines(path):
+            consumed.append(line)
+            yield line
+
+    number = 1
+    try:
+        for cells in csv.reader(
+            remembered(), delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True
+        ):
+            yield Row(number, "".join(consumed), cells)
+            number += len(consumed)
+            consumed.clear()
+    except csv.Error as error:
+        raise BadRow(
+            f"{path}, line {number}: not valid CSV ({error}). Check the quotes in this row."
+        ) from error
+
+
+class BadRow(UserError):
+    pass
+
+
+def _find_dialect(path: Path, request: Request) -> Dialect:
+    """The separator that reveals a header or, failing that, makes the most even table."""
+    lines = list(islice(_lines(path), HEADER_ROWS))
+    if not lines:
+        raise UserError(f"{path} is empty.")
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = _sample(lines, separator)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return header_score(rows, request)[0], max(widths.values(), default=0)
+
+    separators = "\t,;|" if suffix(path) == ".tsv" else ",;\t|"
+    separator = max(separators, key=merit)
+    rows = _sample(lines, separator)
+    score, at = header_score(rows, request)
+    if score == len(rows[at] if rows else ()) == 1:
+        separator = separators[0]  # In a table of one column, any other sign is text.
+    if separator == "\t":
+        return Dialect(separator, quotes=_is_quoted(path))
+    return Dialect(separator, spaced=score > 1 and all(cell.startswith(" ") for cell in rows[at][1:]))
+
+
+def _sample(lines: Iterable[str], separator: str) -> list[list[str]]:
+    rows = []
+    with suppress(csv.Error):
+        for cells in csv.reader(lines, delimiter=separator):
+            rows.append(cells)
+    return rows
+
+
+def _is_quoted(path: Path) -> bool:
+    """Spreadsheets quote every TSV cell that holds a quote. Scripts quote none, so theirs are text."""
+    cell = f'(?:{QUOTED}|[^"\t\r\n]*)'
+    by_the_rules = re.compile(f"{cell}(?:\t{cell})*[\r\n]*").fullmatch
+    width, quoted = 0, False
+    try:
+        for row in _rows(path, Dialect("\t")):
+            if '"' in row.written:
+                # A quotation that spans two segments can pass for one cell, but swallows whole rows.
+                swallowed = any("\n" in text and text.count("\t") >= width - 1 > 0 for text in row.cells)
+                if swallowed or not by_the_rules(row.written):
+                    return False
+                quoted = True
+            width = max(width, len(row.cells))
+    except BadRow:
+        return False
+    return quoted
+
+
+def _render(row: Row, place: int, dialect: Dialect, text: str) -> bytes:
+    old = row.cells[place]
+    if text.lstrip().startswith(FORMULA_STARTS) and text.lstrip()[0] != old.lstrip()[0]:
+        raise Unwritable("edit would make the cell a formula")
+    match = re.match(f"(?:{dialect.cell}[{dialect.separator}]){{{place}}}{dialect.cell}", row.written)
+    assert match
+    if "\r\n" in old:
+        text = text.replace("\n", "\r\n")
+    breaks_cell = any(sign in text for sign in dialect.separator + "\r\n")
+    if not dialect.quotes and (breaks_cell or (text.startswith('"') and not old.startswith('"'))):
+        raise Unwritable("edit would need quotes, in a table without them")
+    if dialect.quotes and (breaks_cell or '"' in text or match[2].startswith('"')):
+        text = '"' + text.replace('"', '""') + '"'
+    return encode(row.written[: match.start(2)] + text + row.written[match.end(2) :])

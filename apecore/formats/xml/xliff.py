@@ -1,0 +1,101 @@
+"""XLIFF 1.2 and 2.x, with the Trados and memoQ dialects."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from apecore.formats.segment import EXACT_MATCH, LOCKED, Piece, Request
+from apecore.formats.streams import raw_blocks
+from apecore.formats.xml import xliff_marks as marks
+from apecore.formats.xml.inline import make_segment, nothing_at, words_of
+from apecore.formats.xml.tree import XML_LANG, Node, Placed, Window, splice
+
+# A segment's id within its unit, its source, its target, and the element that holds its state.
+Part = tuple[str | None, Node | None, Node, Node | None]
+
+
+def pieces(path: Path, request: Request) -> Iterator[Piece]:
+    files: dict[int, int] = {}
+
+    def read_unit(unit: Node, ancestors: list[Node], window: Window) -> Iterator[Placed]:
+        # Ids are unique only within a <file>, so those of the later files get its number.
+        file = ancestors[:2][-1]
+        number = files.setdefault(file.start, len(files) + 1)
+        name = ("" if number == 1 else f"{number}:") + unit.attributes.get("id", "")
+        root, get = ancestors[0].attributes, file.attributes.get
+        target = unit.first("target") or unit
+        request.check_languages(
+            path,
+            get("source-language") or root.get("srcLang"),
+            get("target-language") or root.get("trgLang") or target.attributes.get(XML_LANG),
+        )
+        return _segments(name, unit, ancestors, window, request.editing)
+
+    yield from splice(raw_blocks(path), path, "xliff", ("trans-unit", "unit"), read_unit)
+
+
+def _segments(
+    name: str, unit: Node, ancestors: list[Node], window: Window, editing: bool
+) -> Iterator[Placed]:
+    parts = list(_version_2_parts(unit) if unit.name == "unit" else _version_1_parts(unit))
+    untranslatable = marks.untranslatable([*ancestors, unit])
+    suggestions = marks.suggestions(unit)
+    for part, source, target, holder in parts:
+        offered = list(_offered(suggestions, part, source, len(parts) == 1))
+        mt = next((text for suggestion, text in offered if marks.is_mt(suggestion)), None)
+        placed = make_segment(name if part is None else f"{name}/{part}", source, target, mt, window, editing)
+        segment = placed[2]
+        marks.read_state(segment, unit, holder)
+        if untranslatable:
+            segment.settled = LOCKED
+        elif not segment.settled and any(
+            marks.is_exact(suggestion) and words_of(text) == words_of(target) for suggestion, text in offered
+        ):
+            segment.settled = EXACT_MATCH
+        yield placed
+
+
+def _version_1_parts(unit: Node) -> Iterator[Part]:
+    source, target = unit.first("source"), unit.first("target")
+    targets = _marked_segments(target)
+    if not targets:
+        yield None, source, target or nothing_at(unit.end), None
+        return
+    sources = dict(_marked_segments(unit.first("seg-source")))
+    definitions = {node.attributes.get("id"): node for node in unit.below("seg")}
+    for mid, marker in targets:
+        # Trados writes the id of a split segment as "1 a", and its marker as "1_x0020_a".
+        definition = definitions.get(mid.replace("_x0020_", " ")) or definitions.get(mid)
+        yield mid, sources.get(mid) or (source if len(targets) == 1 else None), marker, definition
+
+
+def _marked_segments(node: Node | None) -> list[tuple[str, Node]]:
+    found = []
+    for marker in node.below("mrk") if node else ():
+        if marker.attributes.get("mtype") == "seg":
+            found.append((marker.attributes.get("mid", ""), marker))
+        else:
+            found += _marked_segments(marker)
+    return found
+
+
+def _version_2_parts(unit: Node) -> Iterator[Part]:
+    for number, segment in enumerate(unit.all("segment"), 1):
+        target = segment.first("target") or nothing_at(segment.end)
+        yield segment.attributes.get("id", str(number)), segment.first("source"), target, segment
+
+
+def _offered(
+    suggestions: list[Node], part: str | None, source: Node | None, alone: bool
+) -> Iterator[tuple[Node, Node]]:
+    """The suggestions that translate this very segment, each with its text."""
+    for suggestion in suggestions:
+        text, its_source = suggestion.first("target"), suggestion.first("source")
+        if text is None or not words_of(text):
+            continue
+        if marker := dict(_marked_segments(text)).get(part or ""):
+            yield suggestion, marker
+        elif "mid" in suggestion.attributes and part is not None:
+            if suggestion.attributes["mid"] == part:
+                yield suggestion, text
+        elif words_of(its_source) == words_of(source) if its_source and source else alone:
+            yield suggestion, text

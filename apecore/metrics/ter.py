@@ -1,0 +1,72 @@
+"""Translation edit rate, equal to sacreBLEU's case-sensitive one, with the edits counted by kind.
+
+Statistics have five columns: the insertions, deletions, substitutions and shifts that turn the hypothesis
+into the reference, and the length of the reference.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, count
+from typing import TypeVar
+
+import numpy as np
+
+from apecore.metrics.ter_kernel import LENGTH, Scratch, score_pairs
+from apecore.storage.corpus import Words
+
+Segment = TypeVar("Segment")
+
+
+def both_sides(hyps: Sequence[Segment], refs: Sequence[Segment]) -> list[Segment]:
+    if len(hyps) != len(refs):
+        raise ValueError(f"{len(hyps)} hypotheses for {len(refs)} references")
+    return [*hyps, *refs]
+
+
+def encode(segments: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
+    """Number the words. Segment i is `ids[offsets[i]:offsets[i + 1]]`."""
+    offsets = np.fromiter(chain([0], map(len, segments)), np.int64, len(segments) + 1).cumsum()
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    return np.fromiter(
+        map(numbers.__getitem__, chain.from_iterable(segments)), np.int32, offsets[-1]
+    ), offsets
+
+
+def ter_of_pairs(
+    ids: np.ndarray, offsets: np.ndarray, hyp_index: np.ndarray, ref_index: np.ndarray
+) -> np.ndarray:
+    """The statistics of each pair of encoded segments. Ids may be any 32-bit integers. Releases the GIL."""
+    if len(hyp_index) != len(ref_index):
+        raise ValueError(f"{len(hyp_index)} hypotheses for {len(ref_index)} references")
+    offsets, hyps, refs = (np.ascontiguousarray(array, np.int64) for array in (offsets, hyp_index, ref_index))
+    longest = max(int((offsets[side + 1] - offsets[side]).max(initial=0)) for side in (hyps, refs))
+    statistics = np.empty((len(hyps), 5), np.int32)
+    score_pairs(
+        np.ascontiguousarray(ids, np.int32), offsets, hyps, refs, Scratch.for_length(longest), statistics
+    )
+    return statistics
+
+
+def ter_statistics(hyps: Sequence[Words], refs: Sequence[Words]) -> np.ndarray:
+    return ter_of_pairs(*encode(both_sides(hyps, refs)), *np.arange(2 * len(hyps)).reshape(2, -1))
+
+
+def edit_counts(statistics: np.ndarray) -> np.ndarray:
+    """The edits of all kinds in each row."""
+    return statistics[..., :LENGTH].sum(axis=-1)
+
+
+def improved_and_deteriorated(before: np.ndarray, after: np.ndarray) -> tuple[int, int]:
+    """How many segments have a lower TER, and how many a higher one, from two sets of TER statistics."""
+    gains = edit_counts(before) - edit_counts(after)
+    return int((gains > 0).sum()), int((gains < 0).sum())
+
+
+def ter_score(totals: np.ndarray) -> np.ndarray:
+    """TER, in percent, of each row. Against an empty reference, anything but nothing scores 100."""
+    edits, length = edit_counts(totals), totals[..., LENGTH]
+    return 100 * np.where(length > 0, edits / np.maximum(length, 1), edits > 0)
+
+
+def corpus_ter(hyps: Sequence[Words], refs: Sequence[Words]) -> float:
+    return float(ter_score(ter_statistics(hyps, refs).sum(axis=0)))

@@ -1,0 +1,1 @@
+"""Words, placeholders, spacing and edits, with no model behind them."""

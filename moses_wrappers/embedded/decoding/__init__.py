@@ -1,0 +1,1 @@
+"""The stack decoder, and the tables that it searches."""

@@ -1,0 +1,121 @@
+"""The embedded decoder: built from a model in Moses's formats, and saved as arrays that load at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count, pairwise, repeat
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from apecore.errors import UserError
+from apecore.lm.columns import strings
+from apecore.lm.ngrams import Text
+from apecore.storage.corpus import Words
+from apecore.storage.files import read_json, write_json
+from moses_wrappers.embedded.decoding.language_model import UNKNOWN, LanguageModel
+from moses_wrappers.embedded.decoding.options import Options
+from moses_wrappers.embedded.decoding.paths import PATH, RIVAL, STEP, Found, decode
+from moses_wrappers.embedded.decoding.search import Beam, Lattice
+from moses_wrappers.embedded.parallel import in_parallel
+from moses_wrappers.files import DISTORTION, LANGUAGE_MODEL, Config
+from moses_wrappers.settings import PhraseSettings
+
+SEGMENTS_AT_ONCE = 500
+
+
+class Translation(NamedTuple):
+    words: Words
+    margins: Sequence[float]  # For each input word, the score that copying it would lose. May be empty.
+
+
+def beam_for(config: Config, settings: PhraseSettings) -> Beam:
+    weights = config.weights
+    width = settings.beam_width * sum(map(abs, weights)) or 1.0
+    return Beam(
+        weights[LANGUAGE_MODEL], weights[DISTORTION], config.distortion_limit, settings.beam_size, width
+    )
+
+
+@dataclass
+class Decoder:
+    words: list[str]  # Not escaped. The first three stand for the language model's markers.
+    table: Options
+    lm: LanguageModel
+    beam: Beam
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.words, count()))
+
+    @cached_property
+    def _spellings(self) -> np.ndarray:
+        return strings(self.words)
+
+    def encode(self, segments: Sequence[Words]) -> Text:
+        numbers = map(self._numbers.get, chain.from_iterable(segments), repeat(UNKNOWN))
+        return Text.of(np.fromiter(numbers, np.int32), list(map(len, segments)))
+
+    def find_paths(self, text: Text, rivals: int) -> Found:
+        longest, size = int(text.lengths.max(initial=0)), len(text.words)
+        lattice = Lattice.with_room(longest, self.beam, self.table.e.shape[1])
+        found = Found(
+            np.empty(len(text.offsets) * rivals, PATH), np.empty(size * rivals, STEP), np.zeros(size)
+        )
+        work = np.empty(rivals, RIVAL), np.empty(longest, np.int64)
+        paths, steps = decode(self.table, self.lm, self.beam, text, lattice, *work, found)
+        return Found(found.paths[:paths], found.steps[:steps], found.margins)
+
+    def outputs(self, paths: np.ndarray, steps: np.ndarray) -> Text:
+        """The words of each path. An unknown word is given as `~position` in the input."""
+        phrases = self.table.e[steps["option"]]
+        present = phrases >= 0
+        words = np.where(phrases == UNKNOWN, ~steps["start"][:, None], phrases)[present]
+        ends = np.concatenate(([0], present.sum(axis=1).cumsum()))
+        return Text(words, ends[np.concatenate(([0], paths["steps"].cumsum()))])
+
+    def best(self, segments: Sequence[Words], threads: int = 1) -> list[Words]:
+        translations = self.translate(segments, threads)
+        return [new.words if new else old for old, new in zip(segments, translations, strict=True)]
+
+    def translate(self, segments: Sequence[Words], threads: int = 1) -> list[Translation | None]:
+        """None stands for a segment that stays as it is."""
+        batches = (segments[i : i + SEGMENTS_AT_ONCE] for i in range(0, len(segments), SEGMENTS_AT_ONCE))
+        return list(chain.from_iterable(in_parallel(self._translate_batch, batches, threads)))
+
+    def _translate_batch(self, segments: Sequence[Words]) -> list[Translation | None]:
+        text = self.encode(segments)
+        paths, steps, margins = self.find_paths(text, 1)
+        changed = paths["changed"] > 0
+        numbers, offsets = self.outputs(paths[changed], steps[np.repeat(changed, paths["steps"])])
+        words = self._spellings[np.maximum(numbers, 0)]
+        words[numbers < 0] = strings(chain.from_iterable(segments))[~numbers[numbers < 0]]
+        output, costs, starts = words.tolist(), margins.tolist(), text.offsets.tolist()
+        results: list[Translation | None] = [None] * len(segments)
+        indices = paths["segment"][changed].tolist()
+        for index, (start, end) in zip(indices, pairwise(offsets.tolist()), strict=True):
+            results[index] = Translation(output[start:end], costs[starts[index] : starts[index + 1]])
+        return results
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        write_json(folder / "decoder.json", (self.beam, self.words))
+        for name, array in (self.table._asdict() | self.lm._asdict()).items():
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Decoder":
+        def array(name: str) -> np.ndarray:
+            # Copy on write, because Numba would compile the search again for read-only arrays.
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
+
+        try:
+            beam, words = read_json(folder / "decoder.json", tuple[Beam, list[str]])
+            table, lm = (
+                Options(*map(array, Options._fields)),
+                LanguageModel(*map(array, LanguageModel._fields)),
+            )
+            return cls(words, table, lm, beam)
+        except (OSError, ValueError, EOFError) as error:
+            raise UserError(f"{folder} is damaged: {error}") from error

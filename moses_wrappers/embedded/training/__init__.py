@@ -1,0 +1,1 @@
+"""Alignment, phrase extraction, scoring and tuning."""

@@ -1,0 +1,61 @@
+"""Decoding by least expected TER: the edits that bring the MT closest, on average, to a network's samples."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from apecore.metrics.ter import edit_counts, encode, ter_of_pairs
+from apecore.storage.corpus import Words
+from apecore.text.edits import WordEdit, apply_edits, find_edits, group_edits
+from neural.networks.vocabulary import UNKNOWN
+
+MOST_CANDIDATES, MOST_CHANGES_TRIED, MOST_ROUNDS = 32, 12, 6
+
+
+class Samples:
+    def __init__(self, samples: Iterable[Words]) -> None:
+        counts = Counter(map(tuple, samples)).most_common()
+        self.texts = [list(words) for words, _ in counts]
+        self.weights = np.array([count for _, count in counts])
+
+    def distances(self, candidates: list[Words]) -> np.ndarray:
+        """`[candidates, distinct samples]`: the edits that each candidate still needs."""
+        hyps, refs = np.indices((len(candidates), len(self.texts))).reshape(2, -1)
+        statistics = ter_of_pairs(*encode(candidates + self.texts), hyps, refs + len(candidates))
+        return edit_counts(statistics).reshape(len(candidates), -1)
+
+    def closest(self, candidates: list[Words]) -> Words:
+        """Of equals, the first."""
+        known = [words for words in candidates[1:] if words and UNKNOWN not in words]
+        choices = [candidates[0], *known]
+        return choices[(self.distances(choices) @ self.weights).argmin()]
+
+    def neighbours(self, words: Words) -> list[Words]:
+        """`words` with each of the changes that most samples make to it."""
+        support: Counter[tuple[WordEdit, ...]] = Counter()
+        for text, weight in zip(self.texts, self.weights.tolist(), strict=True):
+            for group in group_edits(find_edits(words, text)):
+                support[tuple(WordEdit(*edit[:3], 0) for edit in group)] += weight
+        return [apply_edits(words, group) for group, _ in support.most_common(MOST_CHANGES_TRIED)]
+
+
+def consensus_edits(mt: Words, drawn: list[Words], stage: str) -> list[WordEdit]:
+    """Climb from the best of the MT and the commonest samples. Confidence is how often an edit helps."""
+    samples = Samples(drawn)
+    if samples.texts[0] == mt and 2 * samples.weights[0] >= len(drawn):
+        return []  # Nothing is closer to the samples than a text that half of them share.
+    best = samples.closest([mt, *samples.texts[:MOST_CANDIDATES]])
+    for _ in range(MOST_ROUNDS):
+        previous, best = best, samples.closest([best, *samples.neighbours(best)])
+        if best is previous:
+            break
+    edits = find_edits(mt, best, stage)
+    if not edits:
+        return []
+    groups = list(dict.fromkeys(edit.group for edit in edits))
+    without = [apply_edits(mt, [edit for edit in edits if edit.group != group]) for group in groups]
+    distances = samples.distances([best, *without])
+    votes = np.sign(distances[1:] - distances[0]) @ samples.weights / len(drawn)
+    confidence = dict(zip(groups, ((1 + votes) / 2).tolist(), strict=True))
+    return [edit._replace(confidence=confidence[edit.group]) for edit in edits]

@@ -1,0 +1,1 @@
+"""The tasks that `luigi --module pipeline` offers."""

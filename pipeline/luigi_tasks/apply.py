@@ -1,0 +1,99 @@
+"""`PostEdit`: applying a model as a cached Luigi task."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import luigi
+import msgspec
+
+from apecore.errors import UserError
+from apecore.storage.files import copy_file, same_content
+from pipeline.applying import Request, apply_model, describe
+from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
+from pipeline.model_directory import MODEL, open_model
+from tasks.cache.stage import Stage
+from tasks.job import Job
+
+
+class Apply(Stage):
+    """Writes the files named in `results`, whose suffixes say how they are compressed."""
+
+    name = label = "apply"
+    uses_cores = uses_gpu = True
+    request_json: str = luigi.Parameter()  # type: ignore[assignment]
+    results: tuple[str, ...] = luigi.ListParameter()  # type: ignore[assignment]
+
+    @property
+    def request(self) -> Request:
+        return msgspec.json.decode(self.request_json, type=Request)
+
+    def files(self) -> Sequence[Path]:
+        # The model's own file has the checksums of all its weights.
+        return [Path(self.request.model, MODEL), *self.request.files]
+
+    def settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = msgspec.structs.asdict(self.request) | {"model": None}
+        for name in ("mt", "src", "protected_terms"):
+            settings[name] = settings[name] and Path(settings[name]).suffixes
+        moses = self.job.runtime.moses_root is not None
+        return settings | {"mt_version": self.job.mt_version, "results": self.results, "moses": moses}
+
+    def build(self, out: Path) -> dict[str, Any]:
+        output, *edits = (out / name for name in self.results)
+        return apply_model(self.request, self.job.runtime, output, edits[0] if edits else None)
+
+
+class PostEdit(EntryTask):
+    """Post-edit a file of MT with a trained model."""
+
+    model = option("The model directory.", "model")
+    mt = option("The MT: plain lines, or a table, TMX, XLIFF or PO file.")
+    src = option("The source of plain MT, line for line.")
+    output = option("The post-edited file.")
+    edits = option("Also write each edit to this file, as JSON Lines.")
+    mode = option("best or fast.", "best")
+    min_confidence = option("Make only the edits that are at least this sure, from 0 to 1.", "0")
+
+    @cached_property
+    def request(self) -> Request:
+        names = ("model", "mt", "src", "protected_terms")
+        paths = {name: str(Path(getattr(self, name)).absolute()) for name in names if getattr(self, name)}
+        try:
+            confidence = float(self.min_confidence)
+        except ValueError as error:
+            raise UserError(f"--min-confidence takes a number, not '{self.min_confidence}'.") from error
+        optional: dict[str, Any] = {"columns": self.columns or None, "mt_command": self.mt_command or None}
+        return Request(mode=self.mode, min_confidence=confidence, **paths, **optional)
+
+    @cached_property
+    def targets(self) -> dict[str, Path]:
+        """Where each file of the stage goes."""
+        paths = {name: Path(getattr(self, name)) for name in ("output", "edits") if getattr(self, name)}
+        return {name + "".join(path.suffixes[-2:]): path for name, path in paths.items()}
+
+    @cached_property
+    def stage(self) -> Apply:
+        work_dir = str(Path(self.work_dir).absolute())
+        job = Job(work_dir, train="", target_lang="", mt_version=self.mt_version, runtime=self.runtime)
+        return Apply(job, msgspec.json.encode(self.request).decode(), list(self.targets))
+
+    def preflight(self) -> None:
+        self.require("model", "output")
+        self.request.check(Path(self.output), Path(self.edits) if self.edits else None)
+        open_model(Path(self.model))
+        check_readable(self.request.files)
+
+    def requires(self) -> Sequence[Stage]:
+        return [self.stage]
+
+    def delivered(self) -> bool:
+        return all(same_content(self.stage.directory / name, path) for name, path in self.targets.items())
+
+    def deliver(self) -> None:
+        for name, path in self.targets.items():
+            copy_file(self.stage.directory / name, path)
+
+    def summary(self) -> list[str]:
+        return [describe(self.stage.manifest.counts), f"The result is in {self.output}."]

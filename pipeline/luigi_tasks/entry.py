@@ -1,0 +1,205 @@
+"""What the tasks that users name have in common: options, checks before any work, and a closing summary."""
+
+import re
+import uuid
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+from apecore import formats
+from apecore.crawl import shards
+from apecore.data.example import write_example
+from apecore.errors import UserError
+from apecore.progress import log
+from apecore.settings import Runtime
+from apecore.storage.files import check_output, file_digest
+from pipeline.luigi_tasks import failures
+from pipeline.luigi_tasks.setup import declare_resources
+from pipeline.recipes import load_recipe
+from pipeline.runtime import make_runtime
+from tasks.cache import work_dir
+from tasks.cache.stage import Stage
+from tasks.job import Job
+
+EXAMPLE = Path("output/example")
+EXAMPLE_DATA = EXAMPLE / "data"
+STAGES = ("phrase", "neural")
+
+
+def option(description: str, default: str = "") -> Any:
+    return luigi.Parameter(default=default, description=description, positional=False)
+
+
+class EntryTask(luigi.Task):
+    """A subclass names its stages (`requires`) and copies their results to where the user wants them."""
+
+    work_dir = option("Where stages are cached.", "work")
+    device = option("auto, cpu, cuda or cuda:N.", "auto")
+    threads = option("Threads for one stage. By default, the cores divided by --workers.")
+    moses_root = option("The folder of your Moses, for --engine moses.")
+    mt_command = option("A command that translates line by line, to make the MT side from the source.")
+    mt_version = option("Change it when the engine behind --mt-command changes.")
+    columns = option("The columns of a table, such as src=English,mt=Raw,pe=3.")
+    protected_terms = option("A file of terms, one a line, that no edit may touch.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Each worker of a central scheduler sees its own command through, and so exits with the right code.
+        self.task_id += f"_{uuid.uuid4().hex[:8]}"
+        check_output(Path(self.work_dir), [], folder=True)
+        self.preflight()
+        declare_resources()
+        work_dir.enter(Path(self.work_dir).absolute())
+        failures.no_outcome[0] = True
+
+    def preflight(self) -> None:
+        """Raise `UserError` for whatever would make the run fail later."""
+
+    def requires(self) -> Sequence[Stage]:
+        raise NotImplementedError
+
+    def delivered(self) -> bool:
+        """Whether the outputs are already what the complete stages would give."""
+        raise NotImplementedError
+
+    def deliver(self) -> None:
+        raise NotImplementedError
+
+    def summary(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def default_threads(self) -> int | None:
+        """None shares the cores among the workers."""
+        return None
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        threads = self.number("threads", 1) if self.threads else self.default_threads
+        return make_runtime(self.device, threads, self.moses_root or None, luigi.interface.core().workers)
+
+    def number(self, name: str, least: int) -> int:
+        text = str(getattr(self, name))
+        if not text.isdecimal() or int(text) < least:
+            raise UserError(f"--{name} takes a whole number from {least} up, not '{text}'.")
+        return int(text)
+
+    def require(self, *names: str) -> None:
+        if missing := [f"--{name.replace('_', '-')}" for name in names if not getattr(self, name)]:
+            raise UserError(f"{self.task_family} needs {' and '.join(missing)}.")
+
+    def complete(self) -> bool:
+        return all(stage.complete() for stage in self.requires()) and self.delivered()
+
+    def run(self) -> None:
+        self.deliver()
+        self.close()
+
+    def close(self, *first_lines: str) -> None:
+        print(*first_lines, "", *self.summary(), sep="\n", flush=True)
+        failures.no_outcome[0] = False
+
+
+@EntryTask.event_handler(luigi.Event.DEPENDENCY_PRESENT)
+def _nothing_to_do(task: EntryTask) -> None:
+    task.close("Nothing to do: everything is up to date.")
+
+
+class JobTask(EntryTask):
+    """An entry task that learns from triples. With no data options, it runs on the bundled example."""
+
+    train = option("Triples to learn from: a prefix of .src, .mt and .pe, a file, a glob or a comma list.")
+    dev = option("Triples to tune and check on. By default they are cut from --train.")
+    test = option("Triples to report scores on. They decide nothing.")
+    source_lang = option("The language of the source, such as en.")
+    target_lang = option("The language of the MT, such as de or pt_BR.")
+    tokenized: Any = luigi.BoolParameter(description="The triples are already tokenised.", positional=False)
+    stages = option("phrase, neural or both.", "both")
+    recipe = option("A bundled recipe, such as quick, or a TOML file.")
+    set = option("key=value,key=value over the recipe, such as gate=off.")
+    engine = option("embedded or moses, for the phrase stage.", "embedded")
+    monolingual = option("Target-language text to build synthetic triples from: files, globs or URLs.")
+    synthetic = option("Ready-made synthetic triples.")
+    seed = option("The seed of everything random.", "1")
+    output = option("Where to write the result.")
+
+    @property
+    def is_example(self) -> bool:
+        # With a language but no data, a script's variable was probably empty: that must not pass for success.
+        names = ("train", "dev", "test", "monolingual", "synthetic", "source_lang", "target_lang")
+        return not any(getattr(self, name) for name in names)
+
+    @property
+    def default_threads(self) -> int | None:
+        return 1 if self.is_example else None  # The example's networks are too small to gain from more.
+
+    @cached_property
+    def job(self) -> Job:
+        data = self.example_options() if self.is_example else self._data_options()
+        if self.engine not in ("embedded", "moses"):
+            raise UserError(f"--engine takes embedded or moses, not '{self.engine}'.")
+        if self.moses_root and self.engine != "moses":
+            raise UserError("--moses-root is for --engine moses. Add that, or leave it out.")
+        return Job(
+            work_dir=str(Path(self.work_dir).absolute()),
+            columns=self.columns or None,
+            tokenized=self.tokenized,
+            stages=self._stages(),
+            recipe=load_recipe(self.recipe or ("example" if self.is_example else "default"), self.set),
+            engine=self.engine,
+            mt_command=self.mt_command or None,
+            mt_version=self.mt_version,
+            protected_terms=str(Path(self.protected_terms).absolute()) if self.protected_terms else None,
+            seed=self.number("seed", 0),
+            runtime=self.runtime,
+            **data,
+        )
+
+    def example_options(self) -> dict[str, Any]:
+        """Write the example's files, and return the fields of a job on them."""
+        log.info("No data was given, so this runs on the bundled, generated example in %s.", EXAMPLE_DATA)
+        check_output(EXAMPLE_DATA, [], folder=True)
+        write_example(EXAMPLE_DATA)
+        splits = {split: formats.absolute(str(EXAMPLE_DATA / split)) for split in ("train", "dev", "test")}
+        return {"source_lang": "en", "target_lang": "de", **splits}
+
+    def input_files(self) -> list[Path]:
+        job = self.job
+        specs = filter(None, (job.train, job.dev, job.test, job.synthetic))
+        files = [path for spec in specs for path in formats.resolve(spec)]
+        if job.monolingual:
+            files += [path for path in map(Path, shards.resolve(job.monolingual)) if path.exists()]
+        files += [Path(job.protected_terms)] if job.protected_terms else []
+        return files + ([Path(self.recipe)] if Path(self.recipe).is_file() else [])
+
+    def preflight(self) -> None:
+        check_readable(self.input_files())
+
+    def _data_options(self) -> dict[str, Any]:
+        self.require("train", "target_lang")
+        for name in ("source_lang", "target_lang"):
+            code = getattr(self, name)
+            if code and not re.fullmatch(r"[A-Za-z]{2,3}([-_.@][\w.@-]+)?", code):
+                flag = f"--{name.replace('_', '-')}"
+                raise UserError(f"{flag} takes a language code, such as de or pt_BR, not '{code}'.")
+        specs = {name: getattr(self, name) for name in ("train", "dev", "test", "synthetic")}
+        data = {name: formats.absolute(spec) for name, spec in specs.items() if spec}
+        if self.monolingual:
+            data["monolingual"] = shards.absolute(self.monolingual)
+        return {"source_lang": self.source_lang or None, "target_lang": self.target_lang, **data}
+
+    def _stages(self) -> Any:
+        names = STAGES if self.stages == "both" else re.split(r"[,+ ]+", self.stages.strip())
+        if not all(name in STAGES for name in names):
+            raise UserError(f"--stages takes phrase, neural or both, not '{self.stages}'.")
+        return tuple(stage for stage in STAGES if stage in names)
+
+
+def check_readable(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if path.exists() and not path.is_file():
+            raise UserError(f"{path} is not a regular file. Stages read their inputs more than once.")
+        file_digest(path)

@@ -1,0 +1,1 @@
+"""The stage, and the work directory that caches it."""

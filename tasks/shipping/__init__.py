@@ -1,0 +1,1 @@
+"""From trained correctors to the system that ships."""

@@ -1,0 +1,1 @@
+"""From a crawl to synthetic triples."""

@@ -1,0 +1,35 @@
+import pytest
+
+from apecore.errors import UserError
+from pipeline.recipes import BUNDLED, load_recipe
+from tasks.job import Recipe
+
+
+@pytest.mark.parametrize("path", sorted(BUNDLED.glob("*.toml")), ids=lambda path: path.stem)
+def test_bundled_recipes_load(path):
+    assert isinstance(load_recipe(path.stem), Recipe)
+
+
+def test_set_lies_over_a_file_which_lies_over_a_bundled_recipe(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('\ufeffextends = "berard-forced"\r\n[neural]\r\nepochs = 7\r\nsize = 16\r\n')
+    recipe = load_recipe(str(path), "gate=off, neural.epochs=3,filters.max_ratio=2,neural.dropout=.25")
+    assert (recipe.gate, recipe.protect, recipe.filters.max_ratio) == (False, True, 2.0)
+    neural = recipe.neural
+    assert (neural.architecture, neural.size, neural.epochs, neural.dropout) == ("forced", 16, 3, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "message"),
+    [
+        ("default", "neural.epoch=3", "Unknown setting 'neural.epoch' in --set. Did you mean neural.epochs"),
+        ("default", "dropout=0.1", "Did you mean neural.dropout"),
+        ("default", "neural.epochs=0", r">= 1.*neural\.epochs"),
+        ("default", "gate=maybe", "Expected `bool`.*gate"),
+        ("default", "gate", "key=value"),
+        ("quik", "", "no recipe 'quik'.*quick"),
+    ],
+)
+def test_mistakes_are_named(name, overrides, message):
+    with pytest.raises(UserError, match=message):
+        load_recipe(name, overrides)

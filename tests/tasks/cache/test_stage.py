@@ -1,0 +1,117 @@
+import errno
+import logging
+import os
+from pathlib import Path
+
+import pytest
+
+from apecore.errors import UserError
+from apecore.settings import Runtime
+from tasks.cache import machine, work_dir
+from tasks.cache.stage import Stage
+
+
+class Copy(Stage):
+    name = "copy"
+
+    def files(self):
+        return [Path(self.job.train)]
+
+    def settings(self):
+        return {"options": {"seed": self.job.seed}}
+
+    def build(self, out):
+        (out / "text").write_text(self.files()[0].read_text())
+        return {}
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "source").write_text("one")
+    return tmp_path / "source"
+
+
+@pytest.fixture
+def stage(make_job, source):
+    return Copy(make_job(train=str(source)))
+
+
+def test_the_log_says_why_a_stage_runs_again(stage, source, make_job, build, caplog):
+    caplog.set_level(logging.INFO)
+    build(stage)
+    source.write_text("two")
+    build(stage)
+    build(Copy(make_job(train=str(source), seed=7)))
+    assert caplog.messages == [
+        "copy: running",
+        "copy: running again: its input files changed",
+        "copy: running again: options.seed changed from 1 to 7",
+    ]
+
+
+@pytest.mark.parametrize("name", ["text", "stage.json"])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 1)])
+def test_a_damaged_stage_is_built_again(stage, build, name, damage):
+    build(stage)
+    damage(stage.directory / name)
+    assert build(stage) == ["copy"]
+    assert (stage.directory / "text").read_text() == "one"
+
+
+def test_a_full_disk_is_a_clear_error_and_leaves_nothing(stage, build, monkeypatch):
+    def fill(self, out):
+        (out / "text").write_text("half")
+        raise RuntimeError(f"I/O error: {os.strerror(errno.ENOSPC)} (os error 28)")
+
+    monkeypatch.setattr(Copy, "build", fill)
+    with pytest.raises(UserError, match=r"Cannot write .*copy.*no space left"):
+        build(stage)
+    assert list(stage.directory.parent.iterdir()) == []
+
+
+def test_a_file_that_changes_while_it_is_read_is_not_cached(stage, source, build, monkeypatch):
+    monkeypatch.setattr(Copy, "build", lambda self, out: source.write_text("changed") and {})
+    with pytest.raises(UserError, match="changed during the run"):
+        build(stage)
+    assert not stage.directory.exists()
+
+
+def test_resources_fit_the_scheduler_and_do_not_name_the_task(make_job, monkeypatch):
+    class Heavy(Copy):
+        uses_cores = uses_gpu = True
+
+    monkeypatch.setattr(machine, "capacity", {"cores": 4})
+    monkeypatch.setattr(machine, "gpu_ids", lambda: ["0"])
+    on_gpu, on_cpu = (Heavy(make_job(runtime=runtime)) for runtime in (Runtime("auto", 8), Runtime("cpu", 2)))
+    assert (on_gpu.process_resources(), on_cpu.process_resources()) == ({"cores": 4, "gpus": 1}, {"cores": 2})
+    assert on_gpu.task_id == on_cpu.task_id
+
+
+def test_worker_processes_claim_different_gpus(monkeypatch, tmp_path):
+    monkeypatch.setattr(machine, "gpu_ids", lambda: ["2", "5"])
+    monkeypatch.setattr(machine, "parent_process", lambda: True)
+    monkeypatch.setattr(machine.tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
+    with machine.own_gpu():
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == "2"
+        with machine.own_gpu():
+            assert os.environ["CUDA_VISIBLE_DEVICES"] == "5"
+
+
+def test_clean_deletes_only_our_stages_and_not_during_a_run(stage, build, postedit, tmp_path):
+    work = Path(stage.job.work_dir)
+    live = work_dir.enter(work)
+    build(stage)
+    (work / "copy" / f"{'a' * 16}.partial").mkdir()
+    theirs = [work / "notes.txt", work / "mine" / ("b" * 16) / "stage.json", work / "copy/x.partial/data"]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("{}")
+
+    refused = postedit("clean", cwd=tmp_path, check=False)
+    assert refused.returncode == 1 and "A run is using" in refused.stderr
+    live.close()
+    status = postedit("status", cwd=tmp_path).stdout
+    assert "done" in status and "interrupted" in status and "2 stages" in status
+    assert "Deleted 2 stages" in postedit("clean", cwd=tmp_path).stdout
+    assert {path for path in work.rglob("*") if path.is_file()} == {*theirs, work / work_dir.MARKER}
