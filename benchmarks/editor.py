@@ -7,13 +7,13 @@ from functools import partial
 
 from sacremoses import MosesTokenizer
 
+from apecore.editing.corrector import Segment
 from apecore.editing.editor import Editor
 from apecore.editing.protection import Protection
-from apecore.storage.corpus import Words
 from apecore.storage.lines import read_lines
 from apecore.text.edits import WordEdit, find_edits
 from apecore.text.spacing import Spacing
-from apecore.text.tokens import Tokenizer
+from apecore.text.tokens import Tokenizer, Tokenizers
 from benchmarks.timing import DATA
 
 CORPORA = {"wmt-en-de-it": "de", "wmt-de-en-medical": "en", "mlqe-en-de": "de", "apertium-en-es": "es"}
@@ -29,7 +29,7 @@ class Replay:
     needs_source = False
     max_words = 10_000
 
-    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
+    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         return self.edits
 
 
@@ -41,7 +41,7 @@ def main() -> None:
     for corpus, language in CORPORA.items():
         tokenizer = Tokenizer(language, tokenized=corpus != RAW)
         spacing = Spacing.learn(_read(corpus, "train.pe"), tokenizer)
-        editor = Editor(Replay([]), tokenizer, tokenizer, spacing, Protection())
+        editor = Editor(Replay([]), Tokenizers(tokenizer, tokenizer), spacing, Protection())
         refused = " | ".join(f"{share:.1%}" for share in _refused(editor, corpus))
         print(f"| {corpus} | {_microseconds(editor, corpus):.1f} | {refused} |")
 
@@ -82,7 +82,7 @@ def _refused(editor: Editor, corpus: str) -> list[float]:
 
 
 def _real_edits(editor: Editor, mt: list[str], pe: list[str]) -> list[list[WordEdit]]:
-    words = editor.target_tokenizer.words
+    words = editor.tokenizers.target.words
     return list(map(find_edits, map(words, mt), map(words, pe)))
 
 

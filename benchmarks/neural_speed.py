@@ -31,7 +31,7 @@ from neural.corrector import *
 mt, src = (list(read_words(Path(f"input.{side}"))) for side in ("mt", "src"))
 member = Member.load(Path("member"), select_device(Runtime(sys.argv[1])))
 corrector = NeuralCorrector([member], Decoding(1, 1))
-write_words(Path("output.pe"), map(apply_edits, mt, corrector.propose(mt, src)))
+write_words(Path("output.pe"), map(apply_edits, mt, corrector.edits(mt, src)))
 """
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from apecore.editing.corrector import Segment
 from apecore.settings import Runtime
 from apecore.storage.corpus import Words
 from apecore.storage.files import read_json
@@ -12,7 +13,6 @@ from moses_wrappers.embedded.decoding.decoder import Decoder, Translation
 from moses_wrappers.files import CHAIN, DECODER
 from moses_wrappers.settings import PhraseSettings, Side
 
-STAGE = "phrase"
 MAX_WORDS = 1000
 
 
@@ -27,19 +27,17 @@ class PhraseCorrector:
     def needs_source(self) -> bool:
         return "src" in self.decoders
 
-    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
+    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+        mt = [segment.words for segment in segments]
         if not self.needs_source:
             translations = self._translate("mt", mt)
             return [_edits(old, *new) if new else [] for old, new in zip(mt, translations, strict=True)]
-        assert src is not None
+        src = [segment.source_words for segment in segments]
         for side in self.decoders:
             src = [
                 new.words if new else old for old, new in zip(src, self._translate(side, src), strict=True)
             ]
-        return [
-            find_edits(old, new, STAGE) if new and len(old) <= MAX_WORDS else []
-            for old, new in zip(mt, src, strict=True)
-        ]
+        return [find_edits(old, new) if new else [] for old, new in zip(mt, src, strict=True)]
 
     def _translate(self, side: Side, segments: Sequence[Words]) -> list[Translation | None]:
         segments = [words if len(words) <= MAX_WORDS else [] for words in segments]
@@ -60,13 +58,13 @@ class PhraseCorrector:
 def _edits(old: Words, new: Words, margins: Sequence[float]) -> list[WordEdit]:
     """The confidence of a group grows with the score that is lost by leaving its words alone."""
     edits, surest = find_edits(old, new), dict[int, float]()
-    for start, end, _, group, _, _ in edits:
+    for start, end, _, group, *_ in edits:
         touched = margins[start:end] or margins[max(start - 1, 0) : end + 1]
         surest[group] = max((surest.get(group, 0.0), *touched))
-    return [WordEdit(*edit[:4], surest[edit.group] / (1 + surest[edit.group]), STAGE) for edit in edits]
+    return [WordEdit(*edit[:4], surest[edit.group] / (1 + surest[edit.group])) for edit in edits]
 
 
-def load(model_dir: Path, runtime: Runtime) -> PhraseCorrector:
+def load(model_dir: Path, runtime: Runtime, mode: str = "best") -> PhraseCorrector:
     """Real Moses decodes if `runtime` has a `moses_root`, whichever engine trained the model."""
     sides = read_json(model_dir / CHAIN, list[Side])
     return PhraseCorrector(

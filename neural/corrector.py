@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from apecore.editing.corrector import Segment
 from apecore.metrics.ter import corpus_ter
 from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus, Words
@@ -16,7 +17,6 @@ from neural.decoding.mbr import consensus_edits
 from neural.devices import select_device
 from neural.member import Member
 
-STAGE = "neural"
 DECODING = "decoding.json"
 SEGMENTS_AT_ONCE = 2000  # Bounds the memory that samples take.
 
@@ -42,7 +42,11 @@ class NeuralCorrector:
     def max_words(self) -> int:
         return self.members[0].design.settings.max_words
 
-    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
+    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+        sources = [segment.source_words for segment in segments] if self.needs_source else None
+        return self.edits([segment.words for segment in segments], sources)
+
+    def edits(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
         sources = src if src is not None and self.needs_source else [[] for _ in mt]
         fitting = [
             index
@@ -58,16 +62,15 @@ class NeuralCorrector:
         return proposals
 
     def ter(self, corpus: Corpus) -> float:
-        return corpus_ter(list(map(apply_edits, corpus.mt, self.propose(corpus.mt, corpus.src))), corpus.pe)
+        return corpus_ter(list(map(apply_edits, corpus.mt, self.edits(corpus.mt, corpus.src))), corpus.pe)
 
     def _decode(self, mt: list[Words], src: list[Words]) -> list[list[WordEdit]]:
         width, keep_bias = self.decoding.width, self.decoding.keep_bias
         if self.members[0].design.settings.search == "beam":
-            return self.members[0].best_edits(mt, src, width, keep_bias, STAGE)
+            return self.members[0].best_edits(mt, src, width, keep_bias)
         drawn = [member.samples(mt, src, width, keep_bias) for member in self.members]
         return [
-            consensus_edits(words, list(chain(*samples)), STAGE)
-            for words, *samples in zip(mt, *drawn, strict=True)
+            consensus_edits(words, list(chain(*samples))) for words, *samples in zip(mt, *drawn, strict=True)
         ]
 
 

@@ -92,16 +92,14 @@ class Member:
 
     @torch.inference_mode()
     def best_edits(
-        self, mt: Sequence[Words], src: Sequence[Words], width: int, keep_bias: float, stage: str
+        self, mt: Sequence[Words], src: Sequence[Words], width: int, keep_bias: float
     ) -> list[list[WordEdit]]:
         """By beam search. Confidence is the mean probability of an edit's operations."""
         proposals: list[list[WordEdit]] = [[] for _ in mt]
         for indices, frontier in self._frontiers(mt, src, width):
             scores = beam_search(frontier, keep_bias).tolist()
             for index, paths, at_word in zip(indices, frontier.paths(), scores, strict=True):
-                edits = find_edits(
-                    mt[index], self._read(mt[index], src[index], frontier, paths[:1])[0], stage
-                )
+                edits = find_edits(mt[index], self._read(mt[index], src[index], frontier, paths[:1])[0])
                 for group in group_edits(edits):
                     if not any(UNKNOWN in edit.words for edit in group):
                         total = sum(sum(at_word[edit.start : edit.end + 1]) for edit in group)

@@ -25,7 +25,7 @@ def attention_pictures(corrector: NeuralCorrector, tune: Corpus) -> list[dict[st
         for pair in zip(tune.mt, sources, strict=True)
         if len(pair[0]) in READABLE_LENGTHS and len(pair[1]) < 20
     ][:CANDIDATES]
-    proposals = corrector.propose([mt for mt, _ in short], [src for _, src in short])
+    proposals = corrector.edits([mt for mt, _ in short], [src for _, src in short])
     pictures = []
     for (mt, src), edits in [pair for pair in zip(short, proposals, strict=True) if pair[1]][:PICTURES]:
         example = member.example(mt, src, apply_edits(mt, edits))

@@ -69,6 +69,19 @@ def build():
     return run
 
 
+@pytest.fixture(scope="session")
+def propose():
+    """`propose(corrector, mt, src=None)` gives its edits to lists of words."""
+    from apecore.editing.corrector import make_segments, proposals
+    from apecore.text.tokens import Tokenizers
+
+    def run(corrector, mt, src=None):
+        sides = (side and list(map(" ".join, side)) for side in (mt, src))
+        return proposals(corrector, make_segments(Tokenizers.of(None, None, tokenized=True), *sides))
+
+    return run
+
+
 def _command(program, *first):
     def run(*args, cwd=None, check=True, **options):
         command = [str(Path(sys.executable).with_name(program)), *first, *map(str, args)]

@@ -2,12 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import msgspec
 
-from apecore.editing.corrector import Corrector
-from apecore.storage.corpus import Words
+from apecore.editing.corrector import Corrector, Segment
 from apecore.text.edits import WordEdit
 
 
@@ -28,27 +26,20 @@ class Calibration(msgspec.Struct, frozen=True):
             self.probabilities[above] - self.probabilities[above - 1]
         )
 
-
-@dataclass(frozen=True)
-class Calibrated:
-    corrector: Corrector
-    calibration: Calibration
-
-    @property
-    def needs_source(self) -> bool:
-        return self.corrector.needs_source
-
-    @property
-    def max_words(self) -> int:
-        return self.corrector.max_words
-
-    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
-        threshold, probability = self.calibration.threshold, self.calibration.probability
+    def keep(self, edits: Sequence[WordEdit], name: str = "") -> list[WordEdit]:
         return [
-            [
-                WordEdit(start, end, words, group, probability(confidence), stage)
-                for start, end, words, group, confidence, stage in edits
-                if confidence >= threshold
-            ]
-            for edits in self.corrector.propose(mt, src)
+            WordEdit(start, end, words, group, self.probability(confidence), name, gaps)
+            for start, end, words, group, confidence, _, gaps in edits
+            if confidence >= self.threshold
         ]
+
+
+class Calibrated:
+    """A corrector whose edits bear its `name`, and whose confidences are probabilities."""
+
+    def __init__(self, corrector: Corrector, calibration: Calibration, name: str) -> None:
+        self._corrector, self._calibration, self._name = corrector, calibration, name
+        self.needs_source, self.max_words = corrector.needs_source, corrector.max_words
+
+    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+        return [self._calibration.keep(edits, self._name) for edits in self._corrector.propose(segments)]

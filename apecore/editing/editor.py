@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from apecore.editing.corrector import Corrector
+from apecore.editing.corrector import Corrector, is_too_long, make_segments, proposals
 from apecore.editing.mnemonics import with_marks
 from apecore.editing.protection import Protection
 from apecore.editing.rewrite import Edit, splice, to_spans
@@ -13,8 +13,9 @@ from apecore.editing.salvage import spare_placeholder
 from apecore.errors import UserError
 from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit, group_edits
+from apecore.text.limits import Limits
 from apecore.text.spacing import Spacing
-from apecore.text.tokens import Tokenizer
+from apecore.text.tokens import Tokenizers
 
 __all__ = ["Edit", "Editor", "Result"]
 
@@ -29,35 +30,32 @@ class Result(msgspec.Struct, frozen=True, gc=False):
 
 @dataclass
 class Editor:
+    """Turns a corrector's proposals into spans of the user's strings, and refuses those that are unsafe."""
+
     corrector: Corrector
-    target_tokenizer: Tokenizer
-    source_tokenizer: Tokenizer
+    tokenizers: Tokenizers
     spacing: Spacing
     protection: Protection | None
     min_confidence: float = 0.0
 
-    def edit(self, mt: Sequence[str], src: Sequence[str] | None = None) -> list[Result]:
+    def edit(
+        self,
+        mt: Sequence[str],
+        src: Sequence[str] | None = None,
+        ids: Sequence[str | int] | None = None,
+        limits: Sequence[Limits | None] | None = None,
+    ) -> list[Result]:
         if src is not None and len(src) != len(mt):
             raise UserError(f"There are {len(mt):,} segments of MT, but {len(src):,} of source.")
-        words = list(map(self.target_tokenizer.words, mt))
-        limit = self.corrector.max_words
-        results = [Result(text, [], len(own) > limit) for text, own in zip(mt, words, strict=True)]
-        chosen = [index for index, own in enumerate(words) if 0 < len(own) <= limit]
-        sources = None
-        if self.corrector.needs_source:
-            if src is None:
-                raise UserError("This model reads the source text as well as the MT, and none was given.")
-            source_words = {index: self.source_tokenizer.words(src[index]) for index in chosen}
-            for index, own in source_words.items():
-                if len(own) > limit:
-                    results[index] = Result(mt[index], [], too_long=True)
-            chosen = [index for index in chosen if not results[index].too_long]
-            sources = [source_words[index] for index in chosen]
-        proposals = self.corrector.propose([words[index] for index in chosen], sources) if chosen else []
-        for index, edits in zip(chosen, proposals, strict=True):
-            if edits:
-                results[index] = self.apply(mt[index], words[index], edits, src[index] if src else None)
-        return results
+        if src is None and self.corrector.needs_source:
+            raise UserError("This model reads the source text as well as the MT, and none was given.")
+        segments = make_segments(self.tokenizers, mt, src, ids, limits)
+        return [
+            self.apply(segment.mt, segment.words, edits, segment.src)
+            if edits
+            else Result(segment.mt, [], is_too_long(segment, self.corrector))
+            for segment, edits in zip(segments, proposals(self.corrector, segments), strict=True)
+        ]
 
     def apply(self, text: str, words: Words, edits: Sequence[WordEdit], source: str | None = None) -> Result:
         """Make those of the proposed `edits` that are sure enough, and safe."""
@@ -84,7 +82,7 @@ class Editor:
         if spans is None:
             return None
         edited = splice(text, spans)
-        tokenized = self.target_tokenizer.tokenized
+        tokenized = self.tokenizers.target.tokenized
         if self.protection and not self.protection.allows(text, edited, source or None, tokenized):
             return None
         return Result(edited, spans)

@@ -1,15 +1,14 @@
 """Putting trained stages together as an editor: in one way for the gate and for users, and without Luigi."""
 
 from collections.abc import Sequence
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from apecore.editing.calibration import Calibrated, Calibration
-from apecore.editing.chain import Chain, DoNothing
 from apecore.editing.corrector import Corrector
+from apecore.editing.system import System
 from apecore.settings import Runtime
 from apecore.storage.files import read_json
 from apecore.storage.lines import read_lines
@@ -55,17 +54,15 @@ def load_editor(
     from apecore.editing.editor import Editor
     from apecore.editing.protection import Protection
     from apecore.text.spacing import Spacing
-    from apecore.text.tokens import Tokenizer
+    from apecore.text.tokens import Tokenizers
 
-    correctors: list[Corrector] = [
-        Calibrated(load_stage(stage, mode, weights, runtime), read_json(calibration, Calibration))
+    correctors = [
+        Calibrated(load_stage(stage, mode, weights, runtime), read_json(calibration, Calibration), stage)
         for stage, mode, weights, calibration in links
     ]
-    return Editor(
-        reduce(Chain, correctors) if correctors else DoNothing(),
-        Tokenizer(text.target_lang, text.tokenized),
-        Tokenizer(text.source_lang or text.target_lang, text.tokenized),
+    gaps, tokenizers = (
         read_json(spacing, Spacing),
-        Protection(text.protected_terms) if text.protect else None,
-        min_confidence,
+        Tokenizers.of(text.source_lang, text.target_lang, text.tokenized),
     )
+    protection = Protection(text.protected_terms) if text.protect else None
+    return Editor(System(correctors, gaps), tokenizers, gaps, protection, min_confidence)

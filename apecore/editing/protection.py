@@ -7,7 +7,8 @@ from itertools import groupby
 
 from rapidfuzz.distance import Indel
 
-from apecore.text.placeholders import UNNUMBERED_PRINTF, UNSPACED, Placeholder, find_placeholders
+from apecore.text.placeholders import UNNUMBERED_PRINTF, Placeholder, find_placeholders
+from apecore.text.scripts import UNSPACED
 
 # printf arguments and empty braces are filled in the order of the text, also inside a tag or an address.
 _UNNUMBERED = re.compile(rf"%%|%[A-Z][A-Z0-9_]{{2}}|({UNNUMBERED_PRINTF}|\{{(?:[:!][^{{}}]*+)?\}})")

@@ -47,7 +47,11 @@ def splice(text: str, edits: Sequence[Edit]) -> str:
 
 def to_spans(text: str, words: Words, edits: Sequence[WordEdit], spacing: Spacing) -> list[Edit] | None:
     """The edits as spans of `text`, or None if they would empty it, or lose or add a line break or tab."""
-    edits = [edit for edit in _merge_touching(edits) if list(edit.words) != words[edit.start : edit.end]]
+    edits = [
+        edit
+        for edit in _merge_touching(edits)
+        if list(edit.words) != words[edit.start : edit.end] or (edit.gaps and not spacing.tokenized)
+    ]
     if edits and not edits[0].words and edits[0].end - edits[0].start == len(words):
         return None
     if spacing.tokenized and text == " ".join(words):
@@ -70,8 +74,13 @@ def to_spans(text: str, words: Words, edits: Sequence[WordEdit], spacing: Spacin
             lead, trail = _choose(left, [], spacing), _choose(right, [after], spacing)
         else:
             lead, trail = _choose(left, [before], spacing), _choose(right, [], spacing)
+        if edit.gaps and not spacing.tokenized:
+            lead = lead if left is None or edit.gaps[0] is None else edit.gaps[0]
+            trail = trail if right is None or edit.gaps[-1] is None or not edit.words else edit.gaps[-1]
         old = text[before.start : after.end]
-        new = lead + spacing.join_shaped(new_words[first:last], new_shapes[first:last]) + trail
+        new = (
+            lead + spacing.join_shaped(new_words[first:last], new_shapes[first:last], edit.gaps[1:-1]) + trail
+        )
         if not (old + new).isprintable() and _LAYOUT.findall(old) != _LAYOUT.findall(new):
             return None
         # Gaps that stay as they were are no part of the edit.
@@ -130,7 +139,11 @@ def _merge_touching(edits: Sequence[WordEdit]) -> list[WordEdit]:
         last = merged[-1]
         if last.end == edit.start:
             confidence = min(last.confidence, edit.confidence)
-            merged[-1] = last._replace(end=edit.end, words=last.words + edit.words, confidence=confidence)
+            (*left, shared), (first, *right) = (e.gaps or (None,) * (len(e.words) + 1) for e in (last, edit))
+            gaps = (*left, shared if first is None else first, *right) if last.gaps or edit.gaps else ()
+            merged[-1] = WordEdit(
+                last.start, edit.end, last.words + edit.words, last.group, confidence, last.stage, gaps
+            )
         else:
             merged.append(edit)
     return merged

@@ -23,7 +23,7 @@ def spare_placeholder(words: Words, edit: WordEdit) -> WordEdit | None:
             del new[place]
         case _:
             return None
-    return edit._replace(words=tuple(new))
+    return edit._replace(words=tuple(new), gaps=())
 
 
 def _placeholders(words: Sequence[str]) -> list[tuple[int, str]]:

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from apecore.editing.calibration import Calibration
-from apecore.editing.corrector import Corrector
 from apecore.metrics.ter import edit_counts, ter_statistics
 from apecore.storage.corpus import Corpus, Words
 from apecore.text.edits import WordEdit, apply_edits, group_edits
@@ -22,8 +21,8 @@ HARM_WEIGHT = 1.5
 NEVER = 2.0
 
 
-def calibrate(corrector: Corrector, tune: Corpus) -> Calibration:
-    return fit(*label(corrector.propose(tune.mt, tune.src), tune))
+def calibrate(proposals: Sequence[list[WordEdit]], tune: Corpus) -> Calibration:
+    return fit(*label(proposals, tune))
 
 
 def label(proposals: Sequence[list[WordEdit]], tune: Corpus) -> tuple[np.ndarray, np.ndarray]:

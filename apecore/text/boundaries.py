@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from apecore.storage.corpus import Words
-from apecore.text.placeholders import LEADING_MARK, MNEMONIC, UNSPACED
+from apecore.text.placeholders import LEADING_MARK, MNEMONIC
+from apecore.text.scripts import UNSPACED
 
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]{{1,2000}})")  # Sudachi refuses a long input.
 
@@ -76,5 +77,6 @@ def _segmenter(language: str) -> Callable[[str], Iterable[str]]:
         return rjieba.cut
     from sudachipy import Dictionary
 
-    sudachi = Dictionary(dict="small").tokenizer()
-    return lambda text: [morpheme.surface() for morpheme in sudachi.tokenize(text)]
+    # A tokenizer serves one thread at a time, and costs little beside its dictionary.
+    dictionary = Dictionary(dict="small")
+    return lambda text: [morpheme.surface() for morpheme in dictionary.tokenizer().tokenize(text)]

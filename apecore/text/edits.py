@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from apecore.storage.corpus import Words
+from apecore.text.tokens import gaps_around
 
 
 class WordEdit(NamedTuple):
@@ -13,6 +14,9 @@ class WordEdit(NamedTuple):
 
     The edits of a segment are sorted and never overlap. Those of one `group`, such as the two ends of a
     move, are taken or refused together, and have the same confidence.
+
+    `gaps` may give the white space before each new word and after the last; where it is empty or None, the
+    usual spacing decides. So an edit with no words on either side, and one gap, is of spacing alone.
     """
 
     start: int
@@ -21,6 +25,7 @@ class WordEdit(NamedTuple):
     group: int
     confidence: float = 1.0
     stage: str = ""
+    gaps: tuple[str | None, ...] = ()
 
 
 def differences(old: Words, new: Words) -> list[tuple[int, int, int, int]]:
@@ -34,7 +39,7 @@ def differences(old: Words, new: Words) -> list[tuple[int, int, int, int]]:
     return stretches
 
 
-def find_edits(old: Words, new: Words, stage: str = "") -> list[WordEdit]:
+def find_edits(old: Words, new: Words) -> list[WordEdit]:
     """The edits that turn `old` into `new`. One that inserts what another deletes joins its group."""
     if old == new:
         return []
@@ -50,9 +55,23 @@ def find_edits(old: Words, new: Words, stage: str = "") -> list[WordEdit]:
                 if kept != merged:
                     groups = [kept if group == merged else group for group in groups]
     return [
-        WordEdit(start, end, tuple(new[new_start:new_end]), group, 1.0, stage)
+        WordEdit(start, end, tuple(new[new_start:new_end]), group)
         for (start, end, new_start, new_end), group in zip(stretches, groups, strict=True)
     ]
+
+
+def text_edits(old_text: str, old: Words, new_text: str, new: Words) -> list[WordEdit]:
+    """`find_edits` with the spacing of `new_text`, and edits of spacing alone between the words that stay."""
+    old_gaps, new_gaps = gaps_around(old, old_text), gaps_around(new, new_text)
+    found = {edit.start: edit for edit in find_edits(old, new)}
+    edits, position, shift = [], 0, 0
+    while position <= len(old):
+        edit = found.get(position, WordEdit(position, position, (), len(found) + position))
+        gaps = new_gaps[position + shift : position + shift + len(edit.words) + 1]
+        if position in found or (0 < position < len(old) and gaps[0] != old_gaps[position]):
+            edits.append(edit._replace(gaps=tuple(gaps)))
+        position, shift = edit.end + 1, shift + len(edit.words) - (edit.end - edit.start)
+    return edits
 
 
 def group_edits(edits: Iterable[WordEdit]) -> list[list[WordEdit]]:

@@ -7,10 +7,8 @@ import re
 from functools import lru_cache
 from itertools import chain
 
-# Kana and Han, which are written without spaces.
-UNSPACED = (
-    "\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
-)
+from apecore.text.scripts import UNSPACED
+
 _LETTER = rf"[^\W{UNSPACED}]"  # Or a digit or underscore, of a script that puts spaces between words.
 
 _FORMAT = r"[-+#0']{0,5}(?:\d{1,4}|\*(?:\d\$)?)?(?:\.(?:\d{1,4}|\*(?:\d\$)?)?(?=[a-z])|\.\d{1,4})?"

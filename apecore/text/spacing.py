@@ -3,14 +3,15 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 
 import msgspec
 
 from apecore.storage.corpus import Words
-from apecore.text.placeholders import UNSPACED, WHOLE
+from apecore.text.placeholders import WHOLE
+from apecore.text.scripts import UNSPACED
 from apecore.text.tokens import Tokenizer, locate, surface
 
 Shape = tuple[str, str]  # What a word looks like from its left, and from its right.
@@ -61,12 +62,14 @@ class Spacing(msgspec.Struct, frozen=True):
     def join(self, words: Words) -> str:
         return self.join_shaped(words, shapes(words))
 
-    def join_shaped(self, words: Words, edges: list[Shape]) -> str:
+    def join_shaped(self, words: Words, edges: list[Shape], given: Sequence[str | None] = ()) -> str:
+        """The gaps that are `given` win over the usual ones."""
         if self.tokenized:
             return " ".join(words)
         if len(words) < 2:
             return surface("".join(words))
-        gaps = ["", *(self.gap(left[1], right[0]) for left, right in pairwise(edges))]
+        usual = (self.gap(left[1], right[0]) for left, right in pairwise(edges))
+        gaps = ["", *(gap if own is None else own for gap, own in zip_longest(usual, given))]
         return "".join(gap + surface(word) for gap, word in zip(gaps, words, strict=True))
 
 

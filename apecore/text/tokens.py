@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from apecore.languages import base_language
 from apecore.storage.corpus import Words
@@ -32,6 +33,12 @@ def locate(words: Words, text: str) -> list[tuple[int, int]]:
     return spans
 
 
+def gaps_around(words: Words, text: str) -> list[str]:
+    """The white space before each word of `text`, and after the last."""
+    edges = [0, *chain.from_iterable(locate(words, text)), len(text)]
+    return [text[start:end].rstrip("&_~") for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
 class Tokenizer:
     """Splits as sacremoses does, but keeps placeholders, tags and addresses whole."""
 
@@ -58,6 +65,15 @@ class Tokenizer:
                 if chunks[index][-1] == ".":
                     chunks[index] += " a" if following[0].islower() else " 0" * following[0].isdigit()
         return list(chain.from_iterable(map(_chunk_splitter(self.language), chunks)))
+
+
+class Tokenizers(NamedTuple):
+    source: Tokenizer
+    target: Tokenizer
+
+    @classmethod
+    def of(cls, source_lang: str | None, target_lang: str | None, tokenized: bool) -> "Tokenizers":
+        return cls(Tokenizer(source_lang or target_lang, tokenized), Tokenizer(target_lang, tokenized))
 
 
 @cache

@@ -40,7 +40,7 @@ class Samples:
         return [apply_edits(words, group) for group, _ in support.most_common(MOST_CHANGES_TRIED)]
 
 
-def consensus_edits(mt: Words, drawn: list[Words], stage: str) -> list[WordEdit]:
+def consensus_edits(mt: Words, drawn: list[Words]) -> list[WordEdit]:
     """Climb from the best of the MT and the commonest samples. Confidence is how often an edit helps."""
     samples = Samples(drawn)
     if samples.texts[0] == mt and 2 * samples.weights[0] >= len(drawn):
@@ -50,7 +50,7 @@ def consensus_edits(mt: Words, drawn: list[Words], stage: str) -> list[WordEdit]
         previous, best = best, samples.closest([best, *samples.neighbours(best)])
         if best is previous:
             break
-    edits = find_edits(mt, best, stage)
+    edits = find_edits(mt, best)
     if not edits:
         return []
     groups = list(dict.fromkeys(edit.group for edit in edits))

@@ -37,16 +37,20 @@ class Calibrate(Stage):
         return {"stage": self.stage, "mode": self.mode}
 
     def build(self, out: Path) -> dict[str, Any]:
-        from apecore.editing.calibration import Calibrated
+        from apecore.editing.corrector import make_segments, proposals
         from apecore.evaluation.calibrate import calibrate
+        from apecore.text.tokens import Tokenizers
 
         tune = Corpus.load(self.requires()[1].directory / "tune")
         corrector = load_stage(self.stage, self.mode, self.link.weights, self.job.runtime)
-        calibration = calibrate(corrector, tune)
+        src = [" ".join(words) for words in tune.src or []]
+        segments = make_segments(Tokenizers.of(None, None, True), list(map(" ".join, tune.mt)), src)
+        proposed = proposals(corrector, segments)
+        calibration = calibrate(proposed, tune)
         write_json(out / "calibration.json", calibration)
         if self.stage == "phrase":
             # What the neural stage would be given, were it chained.
-            edits = Calibrated(corrector, calibration).propose(tune.mt, tune.src)
+            edits = map(calibration.keep, proposed)
             write_words(out / "output.mt", map(apply_edits, tune.mt, edits))
         return {"segments": len(tune)}
 

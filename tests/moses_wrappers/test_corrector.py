@@ -13,30 +13,28 @@ def model(train):
     return train(mt, pe).parent
 
 
-def test_the_surer_edit_has_the_higher_confidence(model):
-    [[sure, less_sure]] = load(model, Runtime()).propose([["x", "teh", "y", "colour", "z"]], None)
-    assert (sure[:3], less_sure[:3], sure.stage) == ((1, 2, ("the",)), (3, 4, ("color",)), "phrase")
+def test_the_surer_edit_has_the_higher_confidence(propose, model):
+    [[sure, less_sure]] = propose(load(model, Runtime()), [["x", "teh", "y", "colour", "z"]])
+    assert (sure[:3], less_sure[:3]) == ((1, 2, ("the",)), (3, 4, ("color",)))
     assert 1 > sure.confidence > less_sure.confidence > 0
 
 
-def test_edits_depend_on_the_segment_alone(model):
+def test_edits_depend_on_the_segment_alone(propose, model):
     segments = [[f"x{i}", "teh", *["colour"] * (i % 3)] if i % 5 else [] for i in range(1200)]
-    together = load(model, Runtime(threads=3)).propose(segments, None)
+    together = propose(load(model, Runtime(threads=3)), segments)
     alone = load(model, Runtime())
-    assert together[::37] == [alone.propose([words], None)[0] for words in segments[::37]]
-    assert alone.propose([], None) == []
+    assert together[::37] == [propose(alone, [words])[0] for words in segments[::37]]
+    assert propose(alone, []) == []
 
 
-def test_the_longest_segment_is_edited_and_a_longer_one_is_not(model):
+def test_the_longest_segment_is_edited_and_a_longer_one_is_not(propose, model):
     segments = [["teh"] + ["x"] * (MAX_WORDS - 1), ["teh"] + ["x"] * MAX_WORDS]
-    assert list(map(len, load(model, Runtime()).propose(segments, None))) == [1, 0]
+    assert list(map(len, propose(load(model, Runtime()), segments))) == [1, 0]
 
 
-def test_real_moses_makes_the_same_edits(model, moses):
+def test_real_moses_makes_the_same_edits(propose, model, moses):
     segments = [["x", "teh", "y", "colour", "z"], [], ["|"]]
-    assert load(model, moses(None).runtime).propose(segments, None) == load(model, Runtime()).propose(
-        segments, None
-    )
+    assert propose(load(model, moses(None).runtime), segments) == propose(load(model, Runtime()), segments)
 
 
 def test_a_truncated_array_is_a_clear_error(model):

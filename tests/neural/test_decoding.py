@@ -12,7 +12,7 @@ from neural.training.tuning import tune_keep_bias
 
 def consensus(mt, *samples):
     edits = consensus_edits(
-        mt.split(), [[word.replace("?", UNKNOWN) for word in each.split()] for each in samples], ""
+        mt.split(), [[word.replace("?", UNKNOWN) for word in each.split()] for each in samples]
     )
     return " ".join(apply_edits(mt.split(), edits)), [edit.confidence for edit in edits]
 
@@ -64,11 +64,11 @@ def test_sharing_prefixes_changes_no_sample(trained, toy, monkeypatch):
 @pytest.mark.parametrize("width", [1, 6, 40])
 def test_beams_and_sampling_agree_where_the_model_is_sure(trained, toy, width):
     member, mt = trained("editor"), toy.tune.mt
-    assert list(map(apply_edits, mt, member.best_edits(mt, toy.tune.src, width, 0, ""))) == toy.tune.pe
+    assert list(map(apply_edits, mt, member.best_edits(mt, toy.tune.src, width, 0))) == toy.tune.pe
 
 
 def test_a_large_keep_bias_stops_all_replacing(trained, toy):
-    proposals = trained("forced").best_edits(toy.tune.mt, toy.tune.src, 1, 50, "")
+    proposals = trained("forced").best_edits(toy.tune.mt, toy.tune.src, 1, 50)
     assert not any(edit.end > edit.start for edits in proposals for edit in edits)
 
 
@@ -80,7 +80,7 @@ def test_the_keep_bias_walks_to_the_lowest_ter(monkeypatch):
 def test_empty_and_overlong_segments_get_no_edits(trained):
     corrector, src = NeuralCorrector([trained("editor")], Decoding(1, 4)), ["he-src", "and", "so"]
     too_long = ["bad"] * (corrector.max_words + 1)
-    proposals = corrector.propose(
+    proposals = corrector.edits(
         [[], too_long, ["w1", "bad", "w2"], ["w1", "bad", "w2"]], [src, src, too_long, src]
     )
     assert [len(edits) for edits in proposals] == [0, 0, 0, 1]

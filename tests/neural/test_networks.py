@@ -18,7 +18,7 @@ ARCHITECTURES = ["editor", "forced", "chained", "global"]
 
 
 def edited(member, mt, src, width=8):
-    proposals = NeuralCorrector([member], Decoding(1, width)).propose(mt, src)
+    proposals = NeuralCorrector([member], Decoding(1, width)).edits(mt, src)
     return list(map(apply_edits, mt, proposals))
 
 

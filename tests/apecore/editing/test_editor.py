@@ -12,8 +12,9 @@ from apecore.editing.protection import Protection
 from apecore.errors import UserError
 from apecore.storage.lines import read_lines
 from apecore.text.edits import WordEdit, find_edits
+from apecore.text.limits import Limits
 from apecore.text.spacing import Spacing
-from apecore.text.tokens import Tokenizer
+from apecore.text.tokens import Tokenizer, Tokenizers
 
 
 @dataclass
@@ -22,19 +23,20 @@ class Scripted:
     needs_source: bool = False
     max_words: int = 30
 
-    def propose(self, mt, src):
-        return [self.edits for _ in mt]
+    def propose(self, segments):
+        return [self.edits for _ in segments]
 
 
 def make_editor(corrector, language="en", tokenized=False, protect=True, min_confidence=0.0):
-    tokenizer = Tokenizer(language, tokenized)
+    tokenizers = Tokenizers.of(None, language, tokenized)
     protection = Protection() if protect else None
-    return Editor(corrector, tokenizer, tokenizer, Spacing.learn([], tokenizer), protection, min_confidence)
+    return Editor(corrector, tokenizers, Spacing.learn([], tokenizers.target), protection, min_confidence)
 
 
 def edit_towards(text, goal, **options):
     editor = make_editor(Scripted([]), **options)
-    editor.corrector.edits = find_edits(*map(editor.target_tokenizer.words, (text, goal)), stage="phrase")
+    edits = find_edits(*map(editor.tokenizers.target.words, (text, goal)))
+    editor.corrector.edits = [edit._replace(stage="phrase") for edit in edits]
     return editor.edit([text], None)[0]
 
 
@@ -201,3 +203,42 @@ def test_few_real_post_edits_are_refused(shared, corpus, least):
         for src, mt, pe in triples
     )
     assert reached >= least
+
+
+class Answering:
+    needs_source, max_words = False, 30
+
+    def __init__(self, answer):
+        self.answer = answer
+
+    def propose(self, segments):
+        return [segment.edits_to(self.answer) for segment in segments]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "spans"),
+    [
+        ("<a> Sign in </a>", "<a>Sign in</a>", [(" ", ""), (" ", "")]),
+        ("Nom : x", "Nom\u00a0: x", [(" ", "\u00a0")]),
+        ("a b, c d", "x - y  z, c d !", [("a b", "x - y  z"), ("", " !")]),
+        ("a _Open b", "a _Close b", [("_Open", "_Close")]),
+    ],
+)
+def test_a_corrector_may_answer_with_text_and_its_spacing_is_kept(text, answer, spans):
+    [result] = make_editor(Answering(answer)).edit([text])
+    assert (result.text, [(edit.old, edit.new) for edit in result.edits]) == (answer, spans)
+
+
+def test_a_corrector_sees_the_raw_segment_with_its_id_and_limits():
+    seen = []
+    corrector = Scripted([])
+    corrector.propose = lambda segments: [seen.extend(segments) or []]
+    make_editor(corrector).edit(["a,  b"], ["c."], ["unit-1"], [Limits(characters=9)])
+    [segment] = seen
+    assert (segment.mt, segment.words, segment.src, segment.source_words) == (
+        "a,  b",
+        ["a", ",", "b"],
+        "c.",
+        ["c", "."],
+    )
+    assert (segment.id, segment.limits.characters) == ("unit-1", 9)

@@ -13,8 +13,16 @@ class Guesser:
 
     needs_source, max_words = False, 7
 
-    def propose(self, mt, src):
-        return [[WordEdit(1, 2, ("b",), 0, float(words[0]), "guess")] for words in mt]
+    def propose(self, segments):
+        return [guess(segment.words) for segment in segments]
+
+
+def guess(words):
+    return [WordEdit(1, 2, ("b",), 0, float(words[0]))]
+
+
+def calibrated_on(tune):
+    return calibrate(list(map(guess, tune.mt)), tune)
 
 
 def corpus(chance_of_helping, size=600, seed=0):
@@ -25,36 +33,36 @@ def corpus(chance_of_helping, size=600, seed=0):
     return Corpus(None, [[str(value), "a"] for value in raw], pe)
 
 
-def test_confidences_become_probabilities_and_only_paying_edits_stay():
-    calibration = calibrate(Guesser(), corpus(lambda raw: raw**2, size=2000))
+def test_confidences_become_probabilities_and_only_paying_edits_stay(propose):
+    calibration = calibrated_on(corpus(lambda raw: raw**2, size=2000))
     for raw in (0.1, 0.5, 0.7, 0.9):
         assert calibration.probability(raw) == pytest.approx(raw**2, abs=0.07)
     assert 0.72 < calibration.threshold < 0.9  # Edits break even at 0.71, and must do better.
 
     saved = msgspec.json.decode(msgspec.json.encode(calibration), type=Calibration)
-    calibrated = Calibrated(Guesser(), saved)
+    calibrated = Calibrated(Guesser(), saved, "guess")
     sure = WordEdit(1, 2, ("b",), 0, calibration.probability(0.9), "guess")
-    assert calibrated.propose([["0.9", "a"], ["0.6", "a"]], None) == [[sure], []]
+    assert propose(calibrated, [["0.9", "a"], ["0.6", "a"]]) == [[sure], []]
     assert (calibrated.needs_source, calibrated.max_words) == (False, 7)
 
 
 def test_the_threshold_hardly_depends_on_the_sample():
-    thresholds = [calibrate(Guesser(), corpus(lambda raw: raw, 500, seed)).threshold for seed in range(10)]
+    thresholds = [calibrated_on(corpus(lambda raw: raw, 500, seed)).threshold for seed in range(10)]
     assert np.std(thresholds) < 0.04
 
 
 def test_a_system_that_mostly_helps_keeps_every_edit():
-    assert calibrate(Guesser(), corpus(lambda raw: 0.8)).threshold == 0
+    assert calibrated_on(corpus(lambda raw: 0.8)).threshold == 0
 
 
 @pytest.mark.parametrize("size", [0, 1, 5, 600])
-def test_a_system_that_only_harms_makes_no_edit(size):
-    calibrated = Calibrated(Guesser(), calibrate(Guesser(), corpus(lambda raw: 0, size)))
-    assert calibrated.propose([["1.0", "a"]], None) == [[]]
+def test_a_system_that_only_harms_makes_no_edit(propose, size):
+    calibrated = Calibrated(Guesser(), calibrated_on(corpus(lambda raw: 0, size)), "guess")
+    assert propose(calibrated, [["1.0", "a"]]) == [[]]
 
 
 def test_misleading_confidences_are_ignored():
-    calibration = calibrate(Guesser(), corpus(lambda raw: 1 - raw / 2))
+    calibration = calibrated_on(corpus(lambda raw: 1 - raw / 2))
     assert calibration.probability(0) == calibration.probability(1) == pytest.approx(0.75, abs=0.05)
 
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 import pytest
@@ -35,8 +36,8 @@ PIECES = [
 ]
 
 
-@pytest.mark.parametrize("item", WHOLE)
-def test_an_placeholder_is_one_word(placeholder):
+@pytest.mark.parametrize("placeholder", WHOLE)
+def test_a_placeholder_is_one_word(placeholder):
     words = ENGLISH.words(f'See "{placeholder}", or {placeholder}.')
     assert list(map(surface, words)) == ["See", '"', placeholder, '"', ",", "or", placeholder, "."]
 
@@ -112,3 +113,9 @@ def test_plain_words_need_no_sacremoses():
     code = "import sys, apecore.editing.editor, apecore.text.tokens as t\n"
     code += "t.Tokenizer('de', False).words('ein %s'); print(*sys.modules)"
     assert "sacremoses" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+def test_japanese_can_be_segmented_in_several_threads():
+    texts = [f"{chr(0x4E00 + number)}のファイルを開くことができません" * 20 for number in range(400)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(map("".join, pool.map(Tokenizer("ja", False).words, texts))) == texts

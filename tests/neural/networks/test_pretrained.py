@@ -49,7 +49,7 @@ def test_a_saved_member_holds_its_encoder(train, toy, encoder, runtime, tmp_path
     assert torch.equal(layer.output.dense.weight.half().cpu(), original) == (runtime.device == "cpu")
     assert not (tmp_path / "encoded").exists()
     many_pieces = ["w" + "1" * 90] * corrector.max_words
-    assert len(corrector.propose([many_pieces], [many_pieces])) == 1
+    assert len(corrector.edits([many_pieces], [many_pieces])) == 1
 
 
 def test_a_folder_that_is_no_encoder_is_named(train, encoder, tmp_path):

@@ -21,24 +21,24 @@ def recipe(**phrase):
     return Recipe(phrase=PhraseSettings(**phrase))
 
 
-def tune_ter(job):
+def tune_ter(job, propose):
     """Before and after."""
     tune = Corpus.load(Tokenise(job).directory / "tune")
-    edits = load(PhraseSystem(job).directory / "model", job.runtime).propose(tune.mt, tune.src)
+    edits = propose(load(PhraseSystem(job).directory / "model", job.runtime), tune.mt, tune.src)
     return corpus_ter(tune.mt, tune.pe), corpus_ter(list(map(apply_edits, tune.mt, edits)), tune.pe)
 
 
-def test_the_model_fixes_errors_after_a_move_and_without_torch(make_job, build, tmp_path):
+def test_the_model_fixes_errors_after_a_move_and_without_torch(propose, make_job, build, tmp_path):
     job = make_job()
     build(PhraseSystem(job))
-    before, after = tune_ter(job)
+    before, after = tune_ter(job, propose)
     assert after < before / 2
     moved = shutil.copytree(PhraseSystem(job).directory / "model", tmp_path / "moved")
     shutil.rmtree(job.work_dir)
     assert not any(job.work_dir.encode() in path.read_bytes() for path in moved.rglob("*.*"))
     script = (
         "import sys, pathlib; from moses_wrappers.corrector import load, Runtime\n"
-        "assert load(pathlib.Path(sys.argv[1]), Runtime()).propose([['unseen']], None) == [[]]\n"
+        "assert load(pathlib.Path(sys.argv[1]), Runtime()).decoders['mt'].best([['new']]) == [['new']]\n"
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, moved], check=True)
@@ -100,11 +100,11 @@ def test_wider_limits_are_tried_only_on_input_that_is_far_from_its_post_edit(mak
 
 
 @pytest.mark.parametrize("system", ["direct", "direct-chained"])
-def test_the_direct_systems_translate_the_source(make_job, build, system):
+def test_the_direct_systems_translate_the_source(propose, make_job, build, system):
     job = make_job(recipe=recipe(system=system, folds=2))
     build(PhraseSystem(job))
     assert load(PhraseSystem(job).directory / "model", job.runtime).needs_source
-    assert tune_ter(job)[1] < 30
+    assert tune_ter(job, propose)[1] < 30
 
 
 def test_the_direct_system_needs_a_source(make_job, build, corpus, tmp_path):

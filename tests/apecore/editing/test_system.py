@@ -3,14 +3,15 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apecore.editing.chain import Chain, DoNothing, compose
+from apecore.editing.system import System, compose
 from apecore.text.edits import WordEdit, apply_edits, find_edits
+from apecore.text.spacing import Spacing
 
 sentences = st.lists(st.sampled_from("abcdefg"), max_size=12)
 
 
 def edits(old, new, stage, confidence):
-    return [edit._replace(confidence=confidence) for edit in find_edits(old, new, stage)]
+    return [edit._replace(confidence=confidence, stage=stage) for edit in find_edits(old, new)]
 
 
 @given(sentences, sentences, sentences)
@@ -40,13 +41,17 @@ def test_editing_one_end_of_a_move_joins_its_group():
     assert [(edit.group, edit.confidence) for edit in composed] == [(0, 0.6), (0, 0.6)]
 
 
-def test_the_second_corrector_sees_the_output_of_the_first():
-    class Replace(DoNothing):
+def test_the_second_corrector_sees_the_output_of_the_first(propose):
+    class Replace:
+        needs_source, max_words = False, 9
+
         def __init__(self, old, new):
             self.old, self.new = old, new
 
-        def propose(self, mt, src):
-            return [find_edits(words, [self.new if w == self.old else w for w in words]) for words in mt]
+        def propose(self, segments):
+            return [segment.edits_to(segment.mt.replace(self.old, self.new)) for segment in segments]
 
-    [proposed] = Chain(Replace("a", "b"), Replace("b", "c")).propose([["a", "x"]], None)
+    [proposed] = propose(
+        System([Replace("a", "b"), Replace("b", "c")], Spacing(tokenized=True)), [["a", "x"]]
+    )
     assert apply_edits(["a", "x"], proposed) == ["c", "x"]

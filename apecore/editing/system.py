@@ -1,31 +1,41 @@
-"""Correctors in a row: each edits what the one before it made."""
+"""A system: an ordered list of correctors, each of which edits what the one before it made."""
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from apecore.editing.corrector import Corrector
+from apecore.editing.corrector import Corrector, Segment, proposals
+from apecore.editing.rewrite import splice, to_spans
 from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit, apply_edits
+from apecore.text.spacing import Spacing
 
 
-class DoNothing:
-    needs_source = False
-    max_words = sys.maxsize
+class System:
+    """With no correctors, it returns the MT."""
 
-    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
-        return [[] for _ in mt]
+    def __init__(self, correctors: Sequence[Corrector], spacing: Spacing) -> None:
+        self.correctors, self.spacing = correctors, spacing
+        self.needs_source = any(corrector.needs_source for corrector in correctors)
+        self.max_words = min((corrector.max_words for corrector in correctors), default=sys.maxsize)
 
+    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+        edits = self.correctors[0].propose(segments) if self.correctors else [[] for _ in segments]
+        for corrector in self.correctors[1:]:
+            later = proposals(corrector, list(map(self.edited, segments, edits)))
+            edits = list(map(compose, (segment.words for segment in segments), edits, later))
+        return edits
 
-class Chain:
-    def __init__(self, first: Corrector, second: Corrector) -> None:
-        self._first, self._second = first, second
-        self.needs_source = first.needs_source or second.needs_source
-        self.max_words = min(first.max_words, second.max_words)
-
-    def propose(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
-        first = self._first.propose(mt, src)
-        second = self._second.propose(list(map(apply_edits, mt, first)), src)
-        return list(map(compose, mt, first, second))
+    def edited(self, segment: Segment, edits: list[WordEdit]) -> Segment:
+        """What the next corrector is given."""
+        if not edits:
+            return segment
+        words, spans = (
+            apply_edits(segment.words, edits),
+            to_spans(segment.mt, segment.words, edits, self.spacing),
+        )
+        mt = self.spacing.join(words) if spans is None else splice(segment.mt, spans)
+        return replace(segment, mt=mt, words=words)
 
 
 def compose(words: Words, first: list[WordEdit], second: list[WordEdit]) -> list[WordEdit]:
@@ -50,8 +60,9 @@ def compose(words: Words, first: list[WordEdit], second: list[WordEdit]) -> list
         parts = earlier + later
         merged = list({member.group: member for part in parts for member in groups[part.group]}.values())
         groups.update(dict.fromkeys((member.group for member in merged), merged))
-        if new != tuple(words[start:end]):
-            composed.append(parts[-1]._replace(start=start, end=end, words=new))
+        gaps = parts[0].gaps if len(parts) == 1 else ()
+        if gaps or new != tuple(words[start:end]):
+            composed.append(parts[-1]._replace(start=start, end=end, words=new, gaps=gaps))
     return [
         edit._replace(
             group=min(member.group for member in groups[edit.group]),
