@@ -22,7 +22,7 @@ import sys, msgspec
 from pathlib import Path
 from apecore.formats import post_edit_file
 Result = msgspec.defstruct("Result", ["text"])
-edit = lambda mt, src: [Result(text.replace(" der ", " des ")) for text in mt]
+edit = lambda mt, *_: [Result(text.replace(" der ", " des ")) for text in mt]
 mt, output, *src = map(Path, sys.argv[1:])
 print(post_edit_file(mt, output, edit, src=next(iter(src), None), source_lang="en", target_lang="de").changed)
 """

@@ -72,7 +72,7 @@ def apply_model(
     )
     too_long = 0
 
-    def edit(mt: list[str], src: list[str] | None) -> list["Result"]:
+    def edit(mt: list[str], src: list[str] | None, ids: Any, limits: Any) -> list["Result"]:
         nonlocal too_long
         if src is None and editor.needs_source:
             advice = "Give it with --src." if is_plain(mt_path) else "Name its column with --columns."

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from apecore.errors import UserError
-from apecore.formats.kinds import MODULES, is_plain, read_pieces, suffix
-from apecore.formats.plain import aligned_batches, check_lines
-from apecore.formats.segment import UNTRANSLATED, Piece, Request, Segment, Unwritable
 from apecore.formats.streams import open_output
+from apecore.formats.suffixes import MODULES, is_plain, read_pieces, suffix
+from apecore.formats.unit import UNTRANSLATED, Piece, Request, Unit, Unwritable
+from apecore.storage.files import check_output
+from apecore.storage.lines import aligned_batches
+from apecore.text.limits import Limits
 
 # A batch also ends at this size, so memory stays flat where segments are long or few are offered.
 BATCH_BYTES = 2 << 20
@@ -22,6 +24,10 @@ class HasText(Protocol):
 
 
 Result = TypeVar("Result", bound=HasText)
+# Takes the MT, sources, ids and limits of a batch, as `Editor.edit` does.
+Edit = Callable[
+    [list[str], list[str] | None, Sequence[str | int], list[Limits | None] | None], Sequence[Result]
+]
 
 
 @dataclass
@@ -36,7 +42,7 @@ class Tally:
 def post_edit_file(
     mt: Path,
     output: Path | None,
-    edit: Callable[[list[str], list[str] | None], Sequence[Result]],
+    edit: Edit[Result],
     *,
     src: Path | None = None,
     on_change: Callable[[str | int, str | None, str, Result], None] | None = None,
@@ -45,13 +51,13 @@ def post_edit_file(
     columns: str | None = None,
     batch_size: int = 2000,
 ) -> Tally:
-    """Copy `mt` to `output`, or standard output, with its targets changed by `edit(mt, src)`.
+    """Copy `mt` to `output`, or standard output, with its targets changed by `edit`.
 
     `on_change(id, src, mt, result)` hears of each change that is written. A plain line's id is its number.
     """
-    for path in (mt, src):
-        if output and path and output.is_file() and path.exists() and output.samefile(path):
-            raise UserError(f"The output {output} is also an input. Choose another name.")
+    inputs = [mt, src] if src else [mt]
+    if output:
+        check_output(output, inputs)
     run = _Run(edit, on_change or (lambda *_: None), batch_size)
     plain = is_plain(mt)
     if plain and src and not is_plain(src):
@@ -63,8 +69,7 @@ def post_edit_file(
     request = Request(source_lang, target_lang, columns, side="mt", editing=True)
     with open_output(output, streamed=plain) as file:
         if plain:
-            check_lines(mt, src, batch_size)
-            blocks = run.edit_lines(mt, src)
+            blocks = run.edit_lines(inputs)
         elif suffix(mt) == ".xlsx":
             from apecore.formats.tables.xlsx import rewrite
 
@@ -79,17 +84,21 @@ def post_edit_file(
 
 @dataclass
 class _Run(Generic[Result]):
-    edit: Callable[[list[str], list[str] | None], Sequence[Result]]
+    edit: Edit[Result]
     on_change: Callable[[str | int, str | None, str, Result], None]
     batch_size: int
     tally: Tally = field(default_factory=Tally)
 
-    def edit_lines(self, mt: Path, src: Path | None) -> Iterator[bytes]:
-        for lines, sources in aligned_batches(mt, src, self.batch_size):
+    def edit_lines(self, paths: list[Path]) -> Iterator[bytes]:
+        # Find bad input before any work is done or any line is written. A pipe can be read only once.
+        for _ in aligned_batches(paths) if all(map(Path.is_file, paths)) else ():
+            pass
+        for lines, *src in aligned_batches(paths, self.batch_size):
             self.tally.segments += len(lines.texts)
-            for index, (old, result) in enumerate(
-                zip(lines.texts, self.edit(lines.texts, sources), strict=True)
-            ):
+            sources = src[0].texts if src else None
+            ids = range(lines.first_number, lines.first_number + len(lines.texts))
+            results = self.edit(lines.texts, sources, ids, None)
+            for index, (old, result) in enumerate(zip(lines.texts, results, strict=True)):
                 if result.text == old:
                     continue
                 if "\n" in result.text:
@@ -97,17 +106,17 @@ class _Run(Generic[Result]):
                     continue
                 lines.replace(index, result.text)
                 self.tally.changed += 1
-                self.on_change(lines.first_number + index, sources[index] if sources else None, old, result)
+                self.on_change(ids[index], sources[index] if sources else None, old, result)
             yield b"".join(lines.raw)
 
     def edit_pieces(self, pieces: Iterable[Piece]) -> Iterator[bytes]:
         waiting: list[Piece] = []
-        batch: list[Segment] = []
+        batch: list[Unit] = []
         size = 0
         for piece in pieces:
             waiting.append(piece)
-            size += len(piece.raw if isinstance(piece, Segment) else piece)
-            if isinstance(piece, Segment):
+            size += len(piece.raw if isinstance(piece, Unit) else piece)
+            if isinstance(piece, Unit):
                 self.tally.segments += 1
                 if piece.settled or not piece.target.strip():
                     self.tally.left_alone[piece.settled or UNTRANSLATED] += 1
@@ -118,18 +127,19 @@ class _Run(Generic[Result]):
                 waiting, batch, size = [], [], 0
         yield self._finish(batch, waiting)
 
-    def _finish(self, batch: list[Segment], waiting: list[Piece]) -> bytes:
-        has_source = any(segment.src is not None for segment in batch)
-        sources = [segment.src or "" for segment in batch] if has_source else None
-        results = self.edit([segment.target for segment in batch], sources) if batch else []
-        for segment, result in zip(batch, results, strict=True):
-            if result.text == segment.target:
+    def _finish(self, batch: list[Unit], waiting: list[Piece]) -> bytes:
+        has_source = any(unit.src is not None for unit in batch)
+        sources = [unit.src or "" for unit in batch] if has_source else None
+        ids, limits = [unit.id for unit in batch], [unit.limits for unit in batch]
+        results = self.edit([unit.target for unit in batch], sources, ids, limits) if batch else []
+        for unit, result in zip(batch, results, strict=True):
+            if result.text == unit.target:
                 continue
             try:
-                segment.raw = segment.render(result.text)
+                unit.raw = unit.render(result.text)
             except Unwritable as reason:
                 self.tally.left_alone[str(reason)] += 1
             else:
                 self.tally.changed += 1
-                self.on_change(segment.id, segment.src, segment.target, result)
-        return b"".join([piece.raw if isinstance(piece, Segment) else piece for piece in waiting])
+                self.on_change(unit.id, unit.src, unit.target, result)
+        return b"".join([piece.raw if isinstance(piece, Unit) else piece for piece in waiting])

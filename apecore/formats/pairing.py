@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from apecore.errors import UserError
-from apecore.formats.kinds import is_plain, read_pieces
-from apecore.formats.segment import UNTRANSLATED, Request, Segment
+from apecore.formats.suffixes import is_plain, read_pieces
+from apecore.formats.unit import UNTRANSLATED, Request, Unit
 from apecore.storage.lines import read_aligned, read_lines
 
 log = logging.getLogger("chained-ape")
@@ -15,17 +15,17 @@ log = logging.getLogger("chained-ape")
 Key = tuple[str | None, str, int]
 
 
-def segments(path: Path, request: Request) -> Iterator[Segment]:
-    return (piece for piece in read_pieces(path, request) if isinstance(piece, Segment))
+def units(path: Path, request: Request) -> Iterator[Unit]:
+    return (piece for piece in read_pieces(path, request) if isinstance(piece, Unit))
 
 
-def keyed_segments(path: Path, request: Request) -> Iterator[tuple[Key, Segment]]:
+def keyed_units(path: Path, request: Request) -> Iterator[tuple[Key, Unit]]:
     """The source is part of the key, so that files which were sorted or resegmented never pair wrongly."""
     seen: Counter[tuple[str | None, str]] = Counter()
-    for segment in segments(path, request):
-        name = (segment.id if isinstance(segment.id, str) else None, " ".join((segment.src or "").split()))
+    for unit in units(path, request):
+        name = (unit.id if isinstance(unit.id, str) else None, " ".join((unit.src or "").split()))
         seen[name] += 1
-        yield (*name, seen[name]), segment
+        yield (*name, seen[name]), unit
 
 
 def check_pairable(path: Path, keys: Collection[Key]) -> None:
@@ -33,10 +33,10 @@ def check_pairable(path: Path, keys: Collection[Key]) -> None:
         raise UserError(f"{path} has neither ids nor sources, so its segments cannot be paired.")
 
 
-def not_a_post_edit(segment: Segment) -> str | None:
-    if not segment.target.strip():
+def not_a_post_edit(unit: Unit) -> str | None:
+    if not unit.target.strip():
         return UNTRANSLATED
-    return "unreviewed" if segment.unreviewed else None
+    return "unreviewed" if unit.unreviewed else None
 
 
 def describe(reasons: Counter[str]) -> str:
@@ -58,9 +58,9 @@ def read_scored(
         references: list[tuple[str, str | None]] = [(line, None) for line in read_lines(pe)]
     else:
         references = []
-        for key, segment in keyed_segments(pe, request):
+        for key, unit in keyed_units(pe, request):
             keys.append(key)
-            references.append((segment.target, not_a_post_edit(segment)))
+            references.append((unit.target, not_a_post_edit(unit)))
     sides = [_side(path, pe, keys, len(references), request) for path in others]
     rows = []
     reasons: Counter[str] = Counter()
@@ -84,9 +84,9 @@ def _side(path: Path, pe: Path, keys: list[Key], size: int, request: Request) ->
     if is_plain(path):
         texts = list(read_lines(path))
     elif path.resolve() == pe.resolve():
-        return [segment.mt for segment in segments(pe, request)]
+        return [unit.mt for unit in units(pe, request)]
     else:
-        by_key = {key: segment.target for key, segment in keyed_segments(path, request._replace(side="mt"))}
+        by_key = {key: unit.target for key, unit in keyed_units(path, request._replace(side="mt"))}
         if keys:
             check_pairable(path, by_key)
             return [by_key.get(key) for key in keys]

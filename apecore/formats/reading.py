@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from apecore.errors import UserError
-from apecore.formats.kinds import is_plain, uncompressed
-from apecore.formats.pairing import check_pairable, describe, keyed_segments, not_a_post_edit, segments
-from apecore.formats.segment import LOCKED, Request, Segment
+from apecore.formats.pairing import check_pairable, describe, keyed_units, not_a_post_edit, units
 from apecore.formats.specs import PAIR, Dataset, datasets
+from apecore.formats.suffixes import is_plain, uncompressed
+from apecore.formats.unit import LOCKED, Request, Unit
 from apecore.storage.corpus import Triple
 from apecore.storage.lines import read_aligned
 
@@ -53,15 +53,15 @@ def _bilingual_triples(
 ) -> Iterator[Triple]:
     reasons: Counter[str] = Counter()
     found = False
-    for segment, reason in _with_mt(dataset, request):
-        reason = LOCKED if segment.settled == LOCKED else not_a_post_edit(segment) or reason
-        if not reason and segment.mt is None and (need_mt or segment.src is None):
+    for unit, reason in _with_mt(dataset, request):
+        reason = LOCKED if unit.settled == LOCKED else not_a_post_edit(unit) or reason
+        if not reason and unit.mt is None and (need_mt or unit.src is None):
             reason = NO_MT
         if reason:
             reasons[reason] += 1
         else:
             found = True
-            yield Triple(segment.src, segment.mt, segment.target)
+            yield Triple(unit.src, unit.mt, unit.target)
     skipped.update(reasons)
     # One job of many may have nothing to learn from, but a file without any MT is a mistake in the command.
     if not found and (reasons[NO_MT] or reasons["not in the MT file"]):
@@ -73,19 +73,19 @@ def _bilingual_triples(
         raise UserError(f"{dataset.pe} has no post-edit with its MT ({describe(reasons)}). {advice}")
 
 
-def _with_mt(dataset: Dataset, request: Request) -> Iterator[tuple[Segment, str | None]]:
+def _with_mt(dataset: Dataset, request: Request) -> Iterator[tuple[Unit, str | None]]:
     """Each segment, with its MT from the earlier file if there is one, or the reason why that has none."""
     if dataset.mt is None:
-        yield from ((segment, None) for segment in segments(dataset.pe, request))
+        yield from ((unit, None) for unit in units(dataset.pe, request))
         return
     earlier = {
-        key: None if segment.settled or segment.from_memory else segment.target
-        for key, segment in keyed_segments(dataset.mt, request._replace(side="mt"))
+        key: None if unit.settled or unit.from_memory else unit.target
+        for key, unit in keyed_units(dataset.mt, request._replace(side="mt"))
     }
     check_pairable(dataset.mt, earlier)
-    for key, segment in keyed_segments(dataset.pe, request._replace(paired=True)):
-        segment.mt = earlier.get(key)
+    for key, unit in keyed_units(dataset.pe, request._replace(paired=True)):
+        unit.mt = earlier.get(key)
         if key not in earlier:
-            yield segment, "not in the MT file"
+            yield unit, "not in the MT file"
         else:
-            yield segment, None if segment.mt and segment.mt.strip() else "not machine-translated"
+            yield unit, None if unit.mt and unit.mt.strip() else "not machine-translated"

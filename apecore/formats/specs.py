@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.kinds import COMPRESSIONS, MODULES, is_plain, uncompressed
+from apecore.formats.suffixes import COMPRESSIONS, MODULES, is_plain, uncompressed
 
 SIDES = ("src", "mt", "pe")
 PAIR = "::"

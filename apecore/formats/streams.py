@@ -9,10 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from xopen import xopen
-
 from apecore.errors import UserError
-from apecore.storage.files import atomic_path
+from apecore.storage.files import atomic_file
 from apecore.storage.lines import open_input
 
 BLOCK_BYTES = 1 << 16
@@ -50,7 +48,7 @@ def open_output(path: Path | None, streamed: bool) -> Iterator[IO[bytes]]:
                 spool.seek(0)
                 shutil.copyfileobj(spool, sys.stdout.buffer)
         else:
-            with atomic_path(path) as temporary, xopen(temporary, "wb", threads=0) as file:
+            with atomic_file(path) as file:
                 yield file
         sys.stdout.flush()
     except BrokenPipeError:

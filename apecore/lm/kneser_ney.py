@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from xopen import xopen
 
 from apecore.lm.columns import join_rows, row_blocks, spell, strings
 from apecore.lm.ngrams import Ngrams, Text, new_vocabulary, number_ngrams
 from apecore.storage.corpus import Words
-from apecore.storage.files import atomic_path
+from apecore.storage.files import atomic_file
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -31,7 +30,7 @@ def write_arpa(sentences: Iterable[Words], order: int, path: Path) -> None:
     text, words = _encode(sentences)
     levels = _estimate(text, order)
     first, later = strings(words), strings(" " + word for word in words)
-    with atomic_path(path) as temporary, xopen(temporary, "wb", threads=0) as file:
+    with atomic_file(path) as file:
         sizes = "".join(f"ngram {n}={len(level.example)}\n" for n, level in enumerate(levels, 1))
         file.write(f"\\data\\\n{sizes}".encode())
         for n, level in enumerate(levels, 1):

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 import xxhash
+from xopen import xopen
 
 from apecore.errors import UserError
 from apecore.storage.locks import locked
@@ -32,6 +33,13 @@ def atomic_path(path: Path) -> Iterator[Path]:
         if path.exists():
             shutil.copymode(path, temporary)
         temporary.replace(path)
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[IO[bytes]]:
+    """An `atomic_path`, opened, and compressed as its suffix says."""
+    with atomic_path(path) as temporary, xopen(temporary, "wb", threads=0) as file:
+        yield file
 
 
 def copy_file(source: Path, target: Path) -> None:

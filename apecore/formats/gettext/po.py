@@ -9,8 +9,8 @@ from pathlib import Path
 
 from apecore.errors import UserError
 from apecore.formats.gettext.strings import STRING, check_message, quote_like, unquote
-from apecore.formats.segment import Piece, Request, Segment, encode
 from apecore.formats.streams import raw_lines
+from apecore.formats.unit import Piece, Request, Unit, encode
 from apecore.storage.lines import decode
 
 LINE = re.compile(rf"(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*((?:{STRING}\s*)+)(?:#.*)?")
@@ -42,10 +42,10 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
         for keyword in entry.translations:
             first, last = entry.places[keyword]
             yield b"".join(entry.lines[position:first])
-            segment = _segment(entry, keyword, b"".join(entry.lines[first : last + 1]), encoding)
-            if only_fuzzy and segment.target and not segment.unreviewed:
-                segment.settled = "not fuzzy, in a file with fuzzy entries"
-            yield segment
+            unit = _unit(entry, keyword, b"".join(entry.lines[first : last + 1]), encoding)
+            if only_fuzzy and unit.target and not unit.unreviewed:
+                unit.settled = "not fuzzy, in a file with fuzzy entries"
+            yield unit
             position = last + 1
         yield b"".join(entry.lines[position:])
 
@@ -58,11 +58,11 @@ def _has_fuzzy_translation(path: Path, encoding: str) -> bool:
     )
 
 
-def _segment(entry: _Entry, keyword: str, raw: bytes, encoding: str) -> Segment:
+def _unit(entry: _Entry, keyword: str, raw: bytes, encoding: str) -> Unit:
     texts = entry.texts
     context = f"{texts['msgctxt']}|" if "msgctxt" in texts else ""
     singular = keyword in ("msgstr", "msgstr[0]")
-    return Segment(
+    return Unit(
         context + texts["msgid"] + keyword.removeprefix("msgstr"),
         texts["msgid"] if singular else texts.get("msgid_plural", texts["msgid"]),
         texts[keyword],

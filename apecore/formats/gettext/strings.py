@@ -2,7 +2,7 @@
 
 import re
 
-from apecore.formats.segment import BAD_CHARACTER, Unwritable
+from apecore.formats.unit import BAD_CHARACTER, Unwritable
 
 STRING = r'"(?:[^"\\]++|\\[ntrabfv"\\0-7]|\\x[0-9a-fA-F])*+"'
 ESCAPE = re.compile(r"(?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+|\\.")

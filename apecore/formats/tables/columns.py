@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.segment import Request, Segment, closest_language
+from apecore.formats.unit import Request, Unit, closest_language
 from apecore.languages import base_language
 
 # A header may be this far down, under a title and notes.
@@ -36,9 +36,9 @@ class Layout(NamedTuple):
     request: Request
     label: object
 
-    def segment(
+    def unit(
         self, position: str | int, cell: Callable[[int], str], raw: bytes, render: Callable[[str], bytes]
-    ) -> Segment | None:
+    ) -> Unit | None:
         """The segment of a row, unless the row is empty or repeats the header."""
         text = {role: cell(place).replace("\r\n", "\n") for role, place in self.places.items()}
         src, target = text.get("src"), text["target"]
@@ -48,7 +48,7 @@ class Layout(NamedTuple):
             return None
         self.request.check_languages(self.label, text.get("source language"), text.get("target language"))
         mt = text["mt"] if text.get("mt", "").strip() else None
-        return Segment(text.get("id", "").strip() or position, src, target, raw, render, mt)
+        return Unit(text.get("id", "").strip() or position, src, target, raw, render, mt)
 
 
 def header_score(rows: Sequence[Sequence[str]], request: Request) -> tuple[int, int]:

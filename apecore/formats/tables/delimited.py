@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.kinds import suffix
-from apecore.formats.segment import Piece, Request, Unwritable, encode
 from apecore.formats.streams import raw_lines
+from apecore.formats.suffixes import suffix
 from apecore.formats.tables.columns import HEADER_ROWS, find_layout, header_score
+from apecore.formats.unit import Piece, Request, Unwritable, encode
 from apecore.storage.lines import decode
 
 QUOTED = r'"(?:[^"]++|"")*+"'
@@ -60,7 +60,7 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
             )
         cells = row.cells + [""] * (width - len(row.cells))
         render = partial(_render, row, layout.places["target"], dialect)
-        yield layout.segment(row.line, cells.__getitem__, raw, render) or raw
+        yield layout.unit(row.line, cells.__getitem__, raw, render) or raw
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 
 from apecore.errors import UserError
-from apecore.formats.segment import Piece, Request, encode
 from apecore.formats.streams import raw_lines
 from apecore.formats.tables.columns import find_layout
+from apecore.formats.unit import Piece, Request, encode
 from apecore.storage.lines import decode
 
 # A record may leave out a key, so the columns are gathered from this many.
@@ -35,10 +35,10 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
                 raise UserError(f"{path}, line {number}: {keys[place]!r} must be text.")
             return "" if value is None else str(value)
 
-        segment = layout.segment(number, cell, raw, partial(_render, raw, target_key))
-        if segment and segment.target and not isinstance(record[target_key], str):
-            segment.settled = "not text"
-        yield segment or raw
+        unit = layout.unit(number, cell, raw, partial(_render, raw, target_key))
+        if unit and unit.target and not isinstance(record[target_key], str):
+            unit.settled = "not text"
+        yield unit or raw
 
 
 def _records(path: Path) -> Iterator[tuple[int, bytes, dict[str, Any]]]:

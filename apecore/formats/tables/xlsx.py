@@ -14,9 +14,9 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from apecore.errors import UserError
-from apecore.formats.segment import Piece, Request
 from apecore.formats.streams import BLOCK_BYTES, raw_blocks
 from apecore.formats.tables.columns import HEADER_ROWS, Layout, NoColumns, find_layout
+from apecore.formats.unit import Piece, Request
 from apecore.formats.xml.escaping import escape_like
 from apecore.formats.xml.tree import Node, Placed, Window, elements, splice
 
@@ -117,17 +117,17 @@ class _Workbook:
             cells = _cells(row)
             target = cells.get(layout.places["target"]) or Node("c", {}, [], row.end, row.end)
             number = int(written) if (written := row.attributes.get("r", "")).isdecimal() else count
-            segment = layout.segment(
+            unit = layout.unit(
                 number if len(self.sheets) == 1 else f"{name}!{number}",
                 lambda place: self.value(cells.get(place))[0],
                 window.raw(target.start, target.end),
                 partial(_render, window, target),
             )
-            if segment is None:
+            if unit is None:
                 return []
-            if segment.target and not self.value(target)[1]:
-                segment.settled = "formula, number or mixed formatting"
-            return [(target.start, target.end, segment)]
+            if unit.target and not self.value(target)[1]:
+                unit.settled = "formula, number or mixed formatting"
+            return [(target.start, target.end, unit)]
 
         return splice(self.blocks(member), f"{self.path}, {member}", "worksheet", ("row",), read_row)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from apecore.formats.segment import BAD_CHARACTER, Unwritable
+from apecore.formats.unit import BAD_CHARACTER, Unwritable
 
 ILLEGAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 SPELLING = re.compile(r"&(?:quot|apos|#\d{1,6}|#x[0-9a-fA-F]{1,5});|\r\n?")

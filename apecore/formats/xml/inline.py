@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from apecore.formats.segment import Segment, Unwritable
+from apecore.formats.unit import Unit, Unwritable
 from apecore.formats.xml.escaping import escape_like
 from apecore.formats.xml.tree import COMMENT, Node, Placed, Window
 
@@ -32,7 +32,7 @@ def make_segment(
     name: str | int, source: Node | None, target: Node, mt: Node | None, window: Window, editing: bool
 ) -> Placed:
     shown_source, shown_target, shown_mt = _show([source, target, mt], editing)
-    segment = Segment(
+    segment = Unit(
         name,
         shown_source.text if source else None,
         shown_target.text,

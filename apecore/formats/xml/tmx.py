@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apecore.errors import UserError
-from apecore.formats.segment import Piece, Request, closest_language
 from apecore.formats.streams import raw_blocks
+from apecore.formats.unit import Piece, Request, closest_language
 from apecore.formats.xml.inline import make_segment, nothing_at
 from apecore.formats.xml.tree import XML_LANG, Node, Placed, Window, splice
 

@@ -13,8 +13,8 @@ from xml.parsers import expat
 import msgspec
 
 from apecore.errors import UserError
-from apecore.formats.segment import Piece, Segment
 from apecore.formats.streams import MAX_RECORD_BYTES, too_large
+from apecore.formats.unit import Piece, Unit
 
 MAX_DEPTH = 200
 COMMENT = "#comment"
@@ -76,9 +76,9 @@ class Window(NamedTuple):
 
 
 # An element, and its ancestors from the root down.
-Unit = tuple[Node, list[Node]]
+Nested = tuple[Node, list[Node]]
 # A segment whose `raw` lies between these offsets.
-Placed = tuple[int, int, Segment]
+Placed = tuple[int, int, Unit]
 
 
 def splice(
@@ -105,7 +105,7 @@ def elements(blocks: Iterable[bytes], label: object, root: str, names: Collectio
 
 def _windows(
     blocks: Iterable[bytes], label: object, root: str, names: Collection[str]
-) -> Iterator[tuple[Window, list[Unit], int]]:
+) -> Iterator[tuple[Window, list[Nested], int]]:
     """Each stretch of the file, the units in it, and the offset at which the next stretch starts."""
     builder = _Builder(label, root, names)
     data, offset = b"", 0
@@ -134,7 +134,7 @@ class _Builder:
         self.encoding = ""
         self.ancestors: list[Node] = []
         self.open: list[Node] = []
-        self.units: list[Unit] = []
+        self.units: list[Nested] = []
         # No unfinished unit starts before this offset.
         self.done = 0
         self.parser = parser = expat.ParserCreate(namespace_separator=" ")
@@ -145,7 +145,7 @@ class _Builder:
         parser.XmlDeclHandler = self.declaration
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self.entity
 
-    def feed(self, block: bytes) -> list[Unit]:
+    def feed(self, block: bytes) -> list[Nested]:
         try:
             self.parser.Parse(block, not block)
         except expat.ExpatError as error:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from apecore.formats.segment import EXACT_MATCH, LOCKED, Piece, Request
 from apecore.formats.streams import raw_blocks
+from apecore.formats.unit import EXACT_MATCH, LOCKED, Piece, Request
 from apecore.formats.xml import xliff_marks as marks
 from apecore.formats.xml.inline import make_segment, nothing_at, words_of
 from apecore.formats.xml.tree import XML_LANG, Node, Placed, Window, splice

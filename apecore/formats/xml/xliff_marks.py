@@ -2,7 +2,7 @@
 
 import re
 
-from apecore.formats.segment import CONFIRMED, EXACT_MATCH, LOCKED, Segment
+from apecore.formats.unit import CONFIRMED, EXACT_MATCH, LOCKED, Unit
 from apecore.formats.xml.tree import Node
 
 MEMOQ = "MQXliff "
@@ -28,7 +28,7 @@ def untranslatable(elements: list[Node]) -> bool:
     return values[-1:] == ["no"]
 
 
-def read_state(segment: Segment, unit: Node, holder: Node | None) -> None:
+def read_state(segment: Unit, unit: Node, holder: Node | None) -> None:
     """Mark `segment`. `holder` is its <segment> in XLIFF 2, or its <sdl:seg>."""
     get = unit.attributes.get
     own = holder.attributes if holder else {}

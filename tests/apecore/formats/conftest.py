@@ -21,9 +21,10 @@ def apply(tmp_path):
     """`apply(path, change)` edits each target with `change`, and tells what was offered and written."""
 
     def apply(path, change=lambda text: text, **options):
-        offered, changes = [], []
+        offered, changes, given = [], [], {}
 
-        def edit(mt, src):
+        def edit(mt, src, ids, limits):
+            given.update(zip(ids, limits or [None] * len(mt), strict=True))
             offered.extend(zip(src or [None] * len(mt), mt, strict=True))
             return [SimpleNamespace(text=change(text)) for text in mt]
 
@@ -36,6 +37,7 @@ def apply(tmp_path):
             path=output,
             data=output.read_bytes(),
             offered=offered,
+            limits=given,
             ids=[change[0] for change in changes],
             left_alone=tally.left_alone,
         )

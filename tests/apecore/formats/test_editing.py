@@ -9,7 +9,7 @@ from apecore.errors import UserError
 from apecore.formats import post_edit_file
 
 
-def shout(mt, _src):
+def shout(mt, *_):
     return [SimpleNamespace(text=text.upper()) for text in mt]
 
 
@@ -19,7 +19,7 @@ def test_plain_lines_keep_their_bom_and_line_ends(save, apply, batch_size):
     result = apply(mt, str.upper, src=save("a.src", "1\n2\n3\n4\n5\n"), batch_size=batch_size)
     assert result.data.decode() == "\ufeffA\r\n\r\nB\u2028C\rD\n1\nE"
     assert result.offered == [("1", "a"), ("2", ""), ("3", "b\u2028c\rd"), ("4", "1"), ("5", "e")]
-    assert result.ids == [1, 3, 5]
+    assert (result.ids, list(result.limits)) == ([1, 3, 5], [1, 2, 3, 4, 5])
 
 
 def test_an_edit_never_adds_a_line(save, apply):

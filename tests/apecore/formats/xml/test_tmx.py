@@ -78,7 +78,7 @@ def test_memory_does_not_grow_with_the_file(save, tmp_path):
         path = save("a.tmx", memory(*[{"en": "a" * 200, "de": "b" * 200}] * count))
         tracemalloc.start()
         post_edit_file(
-            path, tmp_path / "b.tmx", lambda mt, _: [SimpleNamespace(text="c") for _ in mt], batch_size=50
+            path, tmp_path / "b.tmx", lambda mt, *_: [SimpleNamespace(text="c") for _ in mt], batch_size=50
         )
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

@@ -1,4 +1,4 @@
-"""What every format is read as: segments, and the bytes between them."""
+"""What every format is read as: units, and the bytes between them."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import msgspec
 
 from apecore.errors import UserError
 from apecore.languages import base_language
+from apecore.text.limits import Limits
 
 # Why a segment is left alone.
 LOCKED = "locked"
@@ -60,7 +61,9 @@ def encode(text: str, encoding: str = "utf-8") -> bytes:
         raise Unwritable(BAD_CHARACTER) from error
 
 
-class Segment(msgspec.Struct, gc=False):
+class Unit(msgspec.Struct, gc=False):
+    """A segment as its file holds it."""
+
     # The file's own name for the segment or, as a number, its position.
     id: str | int
     src: str | None
@@ -74,7 +77,8 @@ class Segment(msgspec.Struct, gc=False):
     settled: str | None = None
     unreviewed: bool = False
     from_memory: bool = False
+    limits: Limits | None = None
 
 
 # Joined together, the pieces of a file are that file, byte for byte.
-Piece = bytes | Segment
+Piece = bytes | Unit

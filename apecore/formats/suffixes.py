@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from apecore.errors import UserError
-from apecore.formats.segment import Piece, Request
+from apecore.formats.unit import Piece, Request
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 # Each of these modules has a function `pieces(path, request)`.
