@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from apecore.storage.corpus import read_words
-from apecore.text.content_words import ContentWords, is_word
-from moses_wrappers.escaping import unescape
+from apecore.text.content_words import ContentWords, drops_content, is_word
+from apecore.text.moses_escapes import unescape
 
-SAMPLE = 100_000  # Segments enough to tell the function words.
+SAMPLE = 100_000  # Enough segments to tell which words are function words.
 
 
 class Blocker:
-    """`ContentWords.dropped` and `added` for whole tables, whose phrases are rows padded with -1."""
+    """Applies `drops_content`, both ways, to whole tables. Phrases are rows padded with -1."""
 
     def __init__(self, words: Sequence[str], content: ContentWords, min_support: int) -> None:
         self.is_word = np.array([*map(is_word, words), False])
@@ -29,9 +29,9 @@ class Blocker:
     def blocks(self, f: np.ndarray, e: np.ndarray, counts: np.ndarray) -> np.ndarray:
         growth = self.is_word[e].sum(axis=1) - self.is_word[f].sum(axis=1)
         blocked = (counts < self.min_support) & (growth != 0)
-        f, e, grows = f[blocked], e[blocked], growth[blocked] > 0
+        f, e, growth = f[blocked], e[blocked], growth[blocked]
         gone, come = ((unmatched(a, b) & self.is_content[a]).any(axis=1) for a, b in ((f, e), (e, f)))
-        blocked[blocked] = np.where(grows, come & ~gone, gone & ~come)
+        blocked[blocked] = drops_content(gone, come, growth) | drops_content(come, gone, -growth)
         return blocked
 
 

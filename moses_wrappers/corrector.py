@@ -57,11 +57,11 @@ class PhraseCorrector:
 
 def _edits(old: Words, new: Words, margins: Sequence[float]) -> list[WordEdit]:
     """The confidence of a group grows with the score that is lost by leaving its words alone."""
-    edits, surest = find_edits(old, new), dict[int, float]()
+    edits, margin = find_edits(old, new), dict[int, float]()
     for start, end, _, group, *_ in edits:
         touched = margins[start:end] or margins[max(start - 1, 0) : end + 1]
-        surest[group] = max((surest.get(group, 0.0), *touched))
-    return [WordEdit(*edit[:4], surest[edit.group] / (1 + surest[edit.group])) for edit in edits]
+        margin[group] = max((margin.get(group, 0.0), *touched))
+    return [WordEdit(*edit[:4], margin[edit.group] / (1 + margin[edit.group])) for edit in edits]
 
 
 def load(model_dir: Path, runtime: Runtime, mode: str = "best") -> PhraseCorrector:

@@ -9,8 +9,8 @@ import xxhash
 
 from apecore.storage.corpus import Words, read_words
 from apecore.storage.lines import read_aligned, write_lines
+from apecore.text.moses_escapes import escape
 from moses_wrappers.engine import Engine
-from moses_wrappers.escaping import escape
 from moses_wrappers.files import ALIGNED, INI, INPUT, TRAIN_E, TRAIN_F
 
 

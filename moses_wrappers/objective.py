@@ -1,4 +1,4 @@
-"""What tuning and the sweep make small."""
+"""The error that tuning and the sweep minimise."""
 
 from collections.abc import Sequence
 

@@ -6,9 +6,9 @@ from msgspec import Meta
 
 from apecore.settings import Count, Positive, Settings
 
-# What a link of the chain reads: the user's MT, the source, or the output of a link that read the source.
+# What a decoding pass reads: the user's MT, the source, or the output of a pass that read the source.
 Side = Literal["mt", "src", "direct"]
-LINKS: dict[str, tuple[Side, ...]] = {
+PASSES: dict[str, tuple[Side, ...]] = {
     "chained": ("mt",),
     "direct": ("src",),
     "direct-chained": ("src", "direct"),

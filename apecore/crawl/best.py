@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 # Scores lines. It may give -inf to any line that cannot beat the second argument.
-Scorer = Callable[[list[str], float], np.ndarray]
+Ranker = Callable[[list[str], float], np.ndarray]
 BUFFER = 100_000
 
 
@@ -17,9 +17,9 @@ class Best(NamedTuple):
 
 
 def best_lines(
-    batches: Iterable[list[str]], score: Scorer, accept: Callable[[str], bool], count: int
+    batches: Iterable[list[str]], score: Ranker, accept: Callable[[str], bool], count: int
 ) -> Best:
-    """The `count` best lines that `accept` takes. It is slow, so it sees only lines that would get in."""
+    """The `count` best lines that `accept` takes. `accept` is slow, so it sees only the top ones."""
     lines: list[str] = []
     scores = [np.empty(0)]
     accepted = refused = 0  # The accepted lines come first in `lines`.

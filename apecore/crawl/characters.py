@@ -5,11 +5,12 @@ from functools import cache
 import numpy as np
 import regex
 
+from apecore.text import scripts
+
 LETTER, DIGIT, SPACE, OPENS, STARTS, ENDS, CLOSES, ALONE, DENSE, CONTROL, UNDECODABLE = (
     1 << bit for bit in range(11)
 )
 NEWLINE = ord("\n")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _CLASSES = {
     LETTER: r"\p{L}\p{M}",  # Marks are the vowels of many scripts.
     DIGIT: r"\p{Nd}",
@@ -18,8 +19,8 @@ _CLASSES = {
     STARTS: r"\p{Lu}\p{Lt}\p{Lo}\p{Nd}\p{Georgian}",  # A capital, a digit, or a letter that has no capital.
     ENDS: r"\p{Sentence_Terminal}\p{Thai}\p{Lao}།។",  # Thai and Lao have no full stop.
     CLOSES: r"\p{Quotation_Mark}\p{Pe}",  # May come after the end of a sentence.
-    ALONE: _UNSPACED,  # Ranked as a word by itself.
-    DENSE: r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}",  # Says as much as two letters.
+    ALONE: scripts.UNSPACED + scripts.SOUTHEAST_ASIAN,  # Ranked as a word by itself.
+    DENSE: scripts.DENSE,  # Counts as two letters.
     CONTROL: r"\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029",
     UNDECODABLE: r"\ud800-\udfff\ufffd",  # Bytes that we, or the crawler, could not decode.
 }

@@ -8,7 +8,7 @@ import numpy as np
 from xopen import xopen
 
 from apecore.crawl.reading import chunks, read_shard, whole_lines
-from apecore.crawl.wellformed import KEPT, REASONS, judge
+from apecore.crawl.wellformed import KEPT, REASONS, check_lines
 from apecore.errors import UserError
 from apecore.progress import track
 
@@ -20,7 +20,7 @@ def clean_shard(path: Path, address: str, language: str, out: Path) -> dict[str,
     counts = np.zeros(len(REASONS) + 1, np.int64)
     with xopen(out / LINES, "wb", compresslevel=1, threads=0) as lines, (out / KEYS).open("wb") as keys:
         for block in track(_blocks(path, address, language), f"Cleaning {address}", unit="blocks"):
-            verdicts, block_keys = judge(block)
+            verdicts, block_keys = check_lines(block)
             counts += np.bincount(verdicts, minlength=len(counts))
             kept = verdicts == KEPT
             lines.write("\n".join([*compress(block.split("\n"), kept.tolist()), ""]).encode())

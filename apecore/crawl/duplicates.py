@@ -9,7 +9,7 @@ import numpy as np
 
 from apecore.crawl.cleaning import KEYS, read_cleaned
 from apecore.crawl.sentences import split_sentences
-from apecore.crawl.wellformed import judge
+from apecore.crawl.wellformed import check_lines
 
 FRESH = "fresh.bits"  # One bit for each cleaned line, in the order of the shards.
 BATCH = 1 << 18  # Keys that are sorted at once.
@@ -18,7 +18,7 @@ _RECORD = np.dtype([("key", np.uint64), ("line", np.int64)])
 
 def text_keys(segments: Iterable[str]) -> np.ndarray:
     """The key of each segment, whether or not Moses's tokeniser has escaped it."""
-    return judge("".join(html.unescape(segment).replace("\n", " ") + "\n" for segment in segments))[1]
+    return check_lines("".join(html.unescape(segment).replace("\n", " ") + "\n" for segment in segments))[1]
 
 
 def sentence_keys(segments: Sequence[str], language: str) -> np.ndarray:

@@ -14,9 +14,9 @@ from apecore.storage.lines import read_lines, write_lines
 POST_EDITS, TRIGRAMS = "post-edits.txt", "trigrams.arpa"
 MAX_POST_EDITS = 200_000
 
-TRUST = 0.9  # The rest is the chance that a word of the domain is missing from the post-edits.
+DOMAIN_WEIGHT = 0.9  # Interpolation with the crawl, for the words that the post-edits lack.
 PRIOR_WORDS = 10  # Average words added to each line, so that one lucky word cannot carry a short one.
-ADOPTED_SHARE, ADOPTED_WEIGHT = 0.1, 0.3
+FEEDBACK_SHARE, FEEDBACK_WEIGHT = 0.1, 0.3
 TRIGRAM_WEIGHT, TRIGRAM_CAP = 0.25, 2.0  # In standard deviations of the crawl.
 
 
@@ -56,13 +56,13 @@ class ContrastRanker:
         in_domain = _frequencies(rough_words(list(read_lines(domain / POST_EDITS))).slots)
         self._weigh_words(in_domain / in_crawl, crawl)
 
-        # The sample's best lines teach words of the domain that the post-edits lack. The fewer that are
-        # likelier in the domain than in the crawl, the less they count.
+        # Pseudo-relevance feedback: the sample's best lines add words of the domain that the post-edits
+        # lack. They weigh less if only a few of them look more like the domain than like the crawl.
         contrast = self._contrast(crawl)
-        adopted = contrast > max(0, np.quantile(contrast, 1 - ADOPTED_SHARE))
-        if adopted.any():
-            weight = ADOPTED_WEIGHT * min(1, adopted.mean() / ADOPTED_SHARE)
-            in_domain += weight * (_frequencies(crawl.slots[np.repeat(adopted, crawl.lengths)]) - in_domain)
+        feedback = contrast > max(0, np.quantile(contrast, 1 - FEEDBACK_SHARE))
+        if feedback.any():
+            weight = FEEDBACK_WEIGHT * min(1, feedback.mean() / FEEDBACK_SHARE)
+            in_domain += weight * (_frequencies(crawl.slots[np.repeat(feedback, crawl.lengths)]) - in_domain)
             self._weigh_words(in_domain / in_crawl, crawl)
 
         fluency = self._trigrams(sample)
@@ -78,7 +78,7 @@ class ContrastRanker:
         return np.where(running, scores, -np.inf)
 
     def _weigh_words(self, ratios: np.ndarray, crawl: RoughWords) -> None:
-        self._weights = np.log(TRUST * ratios + 1 - TRUST).astype(np.float32)
+        self._weights = np.log(DOMAIN_WEIGHT * ratios + 1 - DOMAIN_WEIGHT).astype(np.float32)
         self._average = self._weights[crawl.slots].mean()
 
     def _contrast(self, words: RoughWords) -> np.ndarray:

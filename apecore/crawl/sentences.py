@@ -10,7 +10,7 @@ _BOUNDARY = re.compile(
     )""",
     re.VERBOSE,
 )
-_LONGEST_ABBREVIATION = 20
+_MAX_ABBREVIATION = 20
 
 
 def split_sentences(text: str, language: str) -> str:
@@ -21,7 +21,7 @@ def split_sentences(text: str, language: str) -> str:
         if boundary["next"] and boundary["next"].islower() and boundary["next"].title() != boundary["next"]:
             return boundary[0]
         if boundary[0][0] == "." and not boundary["closers"]:
-            before = text[max(0, boundary.start() - _LONGEST_ABBREVIATION) : boundary.start()].split()
+            before = text[max(0, boundary.start() - _MAX_ABBREVIATION) : boundary.start()].split()
             word = before[-1].lstrip("(\"'„“«»") if before else ""
             last_part = word.rpartition(".")[2]  # The B of z.B.
             if word in abbreviations or (len(last_part) == 1 and last_part.lower() != last_part.upper()):

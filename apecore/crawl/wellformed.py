@@ -1,9 +1,9 @@
 """The cheap tests on a line, and the key by which it is known again."""
 
 import numpy as np
-from numba import njit
 
 from apecore.crawl import characters as chars
+from apecore.kernels import kernel
 
 KEPT, UNDECODABLE, TOO_LONG, ILL_FORMED = range(4)
 REASONS = {UNDECODABLE: "undecodable", TOO_LONG: "too long", ILL_FORMED: "not well-formed"}
@@ -12,27 +12,18 @@ MIN_LETTER_SHARE = 0.75
 MAX_CHARACTERS = 1000
 
 
-def judge(text: str) -> tuple[np.ndarray, np.ndarray]:
+def check_lines(text: str) -> tuple[np.ndarray, np.ndarray]:
     """The verdict and the key of each line of `text`, which ends in a line feed.
 
     A key hashes only letters and digits, without case, so it survives tokenising and truecasing.
     """
-    codes = chars.code_points(text)
+    return _check(chars.code_points(text), chars.flag_table(), chars.lower_case_table())
+
+
+@kernel
+def _check(codes: np.ndarray, flags: np.ndarray, lower: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ends = np.flatnonzero(codes == chars.NEWLINE)
     verdicts, keys = np.empty(len(ends), np.uint8), np.empty(len(ends), np.uint64)
-    _judge(codes, ends, chars.flag_table(), chars.lower_case_table(), verdicts, keys)
-    return verdicts, keys
-
-
-@njit(cache=True)
-def _judge(
-    codes: np.ndarray,
-    ends: np.ndarray,
-    flags: np.ndarray,
-    lower: np.ndarray,
-    verdicts: np.ndarray,
-    keys: np.ndarray,
-) -> None:
     start = 0
     for line in range(len(ends)):
         end = ends[line]
@@ -67,3 +58,4 @@ def _judge(
             verdicts[line] = KEPT
         keys[line] = key
         start = end + 1
+    return verdicts, keys

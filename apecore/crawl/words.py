@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from apecore.crawl import characters as chars
+from apecore.kernels import kernel
 
 SLOT_BITS = 21
 SLOTS = 1 << SLOT_BITS
@@ -25,17 +25,14 @@ class RoughWords(NamedTuple):
 
 
 def rough_words(lines: Sequence[str]) -> RoughWords:
-    codes = chars.code_points("\n".join([*lines, ""]))
-    spaced, slots = np.empty(2 * len(codes), np.uint32), np.empty(len(codes), np.uint32)
-    ends = np.zeros(len(lines) + 1, np.int64)
-    size = _split(codes, chars.flag_table(), spaced, slots, ends)
-    return RoughWords(spaced[:size], slots[: ends[-1]] >> (32 - SLOT_BITS), np.diff(ends))
+    spaced, hashes, ends = _split(chars.code_points("\n".join([*lines, ""])), chars.flag_table(), len(lines))
+    return RoughWords(spaced, hashes >> (32 - SLOT_BITS), np.diff(ends))
 
 
-@njit(cache=True)
-def _split(
-    codes: np.ndarray, flags: np.ndarray, spaced: np.ndarray, hashes: np.ndarray, ends: np.ndarray
-) -> int:
+@kernel
+def _split(codes: np.ndarray, flags: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    spaced, hashes = np.empty(2 * len(codes), np.uint32), np.empty(len(codes), np.uint32)
+    ends = np.zeros(count + 1, np.int64)
     size = words = lines = hashed = 0
     in_word = False
     for code in codes:
@@ -59,4 +56,4 @@ def _split(
         size += 1
         hashed = (hashed + code) * 0x9E3779B1 & 0xFFFFFFFF
         hashes[words - 1] = hashed
-    return size
+    return spaced[:size], hashes[:words], ends

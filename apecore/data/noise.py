@@ -13,13 +13,11 @@ from apecore.storage.corpus import Words
 from apecore.text.edits import differences
 
 Span = tuple[str, ...]
-LONGEST_SPAN = 4
-PRIOR_SIGHTINGS = 2  # Keeps a span that was seen and edited once from being undone every time.
-RARE = 50  # Words seen up to this often lend each other their mistakes.
-LENDING = (
-    2  # How much more often than in real MT, since these are the mistakes that cannot be learned by heart.
-)
-RATE_SHAPE = 2
+MAX_SPAN = 4
+PRIOR_COUNT = 2  # Keeps a span that was seen and edited once from being undone every time.
+MAX_RARE_COUNT = 50  # A word seen at most this often also gets the mistakes of similar words.
+ANALOGY_BOOST = 2  # Those are made more often than in real MT, since a model cannot memorise them.
+RATE_SHAPE = 2  # Of the gamma distribution of a segment's error rate.
 
 
 class Mistake(NamedTuple):
@@ -63,22 +61,19 @@ class Noise:
         for mt_words, pe_words in zip(mt, pe, strict=True):
             for span, mistake in _mistakes(mt_words, pe_words):
                 mistakes[span].append(mistake)
-        spans = (span for words in pe for size in range(1, LONGEST_SPAN + 1) for span in _spans(words, size))
+        spans = (span for words in pe for size in range(1, MAX_SPAN + 1) for span in _spans(words, size))
         seen = Counter(filter(mistakes.__contains__, spans))
-        by_span = {
-            span: (len(made) / (seen[span] + PRIOR_SIGHTINGS), made) for span, made in mistakes.items()
-        }
+        by_span = {span: (len(made) / (seen[span] + PRIOR_COUNT), made) for span, made in mistakes.items()}
 
         word_counts = Counter(word for words in pe for word in words)
         kind_counts: Counter[str] = Counter()
         analogies: dict[str, list[Analogy]] = defaultdict(list)
         for word, count in word_counts.items():
-            if count <= RARE:
+            if count <= MAX_RARE_COUNT:
                 kind_counts[_kind(word)] += count
                 analogies[_kind(word)] += (Analogy(word, mistake) for mistake in mistakes.get((word,), ()))
         by_kind = {
-            kind: (len(made) / (kind_counts[kind] + PRIOR_SIGHTINGS), made)
-            for kind, made in analogies.items()
+            kind: (len(made) / (kind_counts[kind] + PRIOR_COUNT), made) for kind, made in analogies.items()
         }
         return cls(by_span, by_kind, word_counts, frozenset(span[:2] for span in by_span))
 
@@ -89,7 +84,7 @@ class Noise:
         placed: list[tuple[float, Span]] = []
         position = 0
         while position < len(words):
-            size, (made, distance) = self._draw(words[position : position + LONGEST_SPAN], rate, rng)
+            size, (made, distance) = self._draw(words[position : position + MAX_SPAN], rate, rng)
             if distance:
                 distance += size - 1 if distance > 0 else 0
                 # A word that was moved inside the sentence stays before its full stop.
@@ -106,9 +101,9 @@ class Noise:
             if (known := self.by_span.get(ahead[:size])) and rng.random() < rate * known[0]:
                 return size, rng.choice(known[1])
         word, count = ahead[0], self.word_counts[ahead[0]]
-        similar = self.by_kind.get(_kind(word)) if count <= RARE else None
+        similar = self.by_kind.get(_kind(word)) if count <= MAX_RARE_COUNT else None
         # The less that is known of a word itself, the more it borrows.
-        if similar and rng.random() < LENDING * rate * similar[0] * 10 / (count + 10):
+        if similar and rng.random() < ANALOGY_BOOST * rate * similar[0] * 10 / (count + 10):
             return 1, rng.choice(similar[1]).apply(word)
         return 1, (ahead[:1], 0)
 
@@ -149,16 +144,16 @@ def _mistakes(mt: Words, pe: Words) -> Iterator[tuple[Span, Mistake]]:
             if offset is None:
                 yield from _replacements(span, wrong)
                 wrong = ()
-            elif len(span) <= LONGEST_SPAN:
+            elif len(span) <= MAX_SPAN:
                 place = moved_from[first][1]
                 yield span, Mistake(span, place - first - len(span) if place > first else place - first)
-        if wrong and new_start and len(wrong) <= LONGEST_SPAN:
+        if wrong and new_start and len(wrong) <= MAX_SPAN:
             yield (pe[new_start - 1],), Mistake((pe[new_start - 1], *wrong))
 
 
 def _replacements(span: Span, wrong: Span) -> Iterator[tuple[Span, Mistake]]:
     """A long rewrite is cut into even pieces, which other sentences have a chance to hold."""
-    pieces = -(-len(span) // LONGEST_SPAN)
+    pieces = -(-len(span) // MAX_SPAN)
     for piece in range(pieces):
         right, made = (
             part[len(part) * piece // pieces : len(part) * (piece + 1) // pieces] for part in (span, wrong)

@@ -13,11 +13,12 @@ from apecore.metrics.ter import edit_counts, ter_statistics
 from apecore.storage.corpus import Words
 from apecore.text.content_words import ContentWords
 from apecore.text.edits import apply_edits, differences, find_edits, group_edits
+from apecore.text.scripts import UNSPACED
 
 OPERATIONS_LISTED = 8
 LISTED = 20
 # What a diff shows as one piece: a word, or any other character, with the space after it.
-PIECE = regex.compile(r"(?:[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|.)\s*", regex.V1 | regex.DOTALL)
+PIECE = regex.compile(rf"(?:[\w--[{UNSPACED}]]+|.)\s*", regex.V1 | regex.DOTALL)
 
 
 def analyse(

@@ -1,16 +1,17 @@
 """The statistics of systems' files against a file of post-edits, read in batches."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from apecore.errors import UserError
 from apecore.formats import read_scored
 from apecore.metrics.scorer import Scorer, Statistics
+from apecore.text.scripts import KANA, UNSPACED
 
 # Small enough for a batch's words to stay in the processor's cache.
 BATCH = 500
@@ -54,7 +55,7 @@ def score_files(
 def unspaced_language(texts: Sequence[str]) -> str | None:
     """Japanese or Chinese, if the text is. Split at spaces, each of its segments would count as one word."""
     sample = " ".join(text[:200] for text in texts)
-    kana, han = (len(regex.findall(script, sample)) for script in (r"[\p{Hiragana}\p{Katakana}]", r"\p{Han}"))
-    if kana + han <= len(sample.split()):
+    kana, unspaced = (len(re.findall(f"[{script}]", sample)) for script in (KANA, UNSPACED))
+    if unspaced <= len(sample.split()):
         return None
-    return "ja" if kana > han / 10 else "zh"
+    return "ja" if kana > (unspaced - kana) / 10 else "zh"

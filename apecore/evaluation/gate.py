@@ -9,8 +9,8 @@ from apecore.metrics.significance import bootstrap
 from apecore.metrics.ter import improved_and_deteriorated
 
 SIGNIFICANCE = 0.1
-# The bootstrap knows only the segments that it is given, so two or three lucky ones would convince it.
-FEWEST_IMPROVED = 5
+# Two or three lucky segments can be enough for the bootstrap, so more are required.
+MIN_IMPROVED = 5
 EMPTY_OUTPUT_TER = 100
 
 
@@ -33,7 +33,7 @@ def judge(
         finding = "no edit was likely enough to help"
     elif ter >= mt_ter:
         finding = f"{moved}, which is no gain"
-    elif improved < FEWEST_IMPROVED:
+    elif improved < MIN_IMPROVED:
         finding = f"{moved}, but only {improved} of them improved, which is too few to trust"
     elif p_value >= SIGNIFICANCE:
         finding = f"{moved}, which could be chance (p = {p_value:.3f})"

@@ -26,7 +26,8 @@ class Text(NamedTuple):
         return cls(words, np.concatenate(([0], np.cumsum(lengths, dtype=np.int64))))
 
     @classmethod
-    def encode(cls, segments: Sequence[Words], vocabulary: dict[str, int]) -> "Text":
+    def encode(cls, segments: Sequence[Words], vocabulary: dict[str, int] | None = None) -> "Text":
+        vocabulary = new_vocabulary() if vocabulary is None else vocabulary
         words = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(segments)), np.int32)
         return cls.of(words, list(map(len, segments)))
 
@@ -44,6 +45,12 @@ class Text(NamedTuple):
         return (np.repeat(self.offsets[1:], self.lengths) - np.arange(len(self.words))).astype(np.int32)
 
 
+def padded(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
+    """Stretches of `values` as rows, padded with -1."""
+    columns = np.arange(width)
+    return np.where(columns < lengths[:, None], values.take(starts[:, None] + columns, mode="clip"), -1)
+
+
 class Ngrams(NamedTuple):
     """The distinct n-grams of one length, numbered in the order of their words' numbers."""
 
@@ -51,11 +58,11 @@ class Ngrams(NamedTuple):
     example: np.ndarray  # For each n-gram, a position where it starts.
 
 
-def number_ngrams(text: Text, longest: int) -> Iterator[Ngrams]:
+def number_ngrams(text: Text, order: int) -> Iterator[Ngrams]:
     """The n-grams of length 1, 2 and so on."""
     room, size = text.room(), int(text.words.max(initial=0)) + 1
     at = np.zeros(len(text.words), np.int32)
-    for length in range(1, longest + 1):
+    for length in range(1, order + 1):
         starts = np.flatnonzero(room >= length)
         keys = at[starts].astype(np.int64) * size + text.words[starts + length - 1]
         distinct, numbers = np.unique(keys, return_inverse=True)

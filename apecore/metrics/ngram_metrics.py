@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from apecore.hashing import EMPTY, probe
 from apecore.kernels import kernel
-from apecore.metrics.ter import both_sides, encode
+from apecore.lm.ngrams import Text
+from apecore.metrics.ter import both_sides
 from apecore.storage.corpus import Words
 
 BLEU_ORDER = 4
@@ -16,37 +18,25 @@ CHRF_BETA = 2
 @kernel
 def count_matches(symbols: np.ndarray, offsets: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
     """Count clipped matches of each order. The hypotheses come first in `symbols`, then the references."""
-    keys, counts, hyp_slots, ref_slots = scratch[0], scratch[1], scratch[2], scratch[3]
+    counts, hyp_slots, ref_slots = scratch[1], scratch[2], scratch[3]
     for pair in range(len(out)):
         hyp = symbols[offsets[pair] : offsets[pair + 1]]
         ref = symbols[offsets[len(out) + pair] : offsets[len(out) + pair + 1]]
-        mask = 15
-        while mask < 4 * len(ref):
-            mask += mask + 1
+        keys = scratch[0, : 4 * len(ref) + 1]
         for order in range(out.shape[1]):
-            for slot in range(mask + 1):
-                keys[slot], counts[slot] = -1, 0
-            # An n-gram is named by the hash slot of its first n - 1 symbols, and its last symbol.
+            for slot in range(len(keys)):
+                keys[slot], counts[slot] = EMPTY, 0
+            # An n-gram's key is the slot of its first n - 1 symbols, and its last symbol.
             for i in range(len(ref) - order):
                 key = (ref_slots[i] if order else 0) << 32 | ref[i + order]
-                ref_slots[i] = slot = find_slot(keys, mask, key)
+                ref_slots[i] = slot = probe(keys, key)
                 keys[slot] = key
                 counts[slot] += 1
             for i in range(len(hyp) - order):
-                # One that the reference lacks gets an empty slot, which no longer n-gram there is named by.
-                hyp_slots[i] = slot = find_slot(
-                    keys, mask, (hyp_slots[i] if order else 0) << 32 | hyp[i + order]
-                )
+                # An n-gram that the reference lacks gets an empty slot, so its extensions miss too.
+                hyp_slots[i] = slot = probe(keys, (hyp_slots[i] if order else 0) << 32 | hyp[i + order])
                 out[pair, order] += counts[slot] > 0
                 counts[slot] -= 1
-
-
-@kernel
-def find_slot(keys: np.ndarray, mask: int, key: int) -> int:
-    slot = (key * 0x2545F4914F6CDD1D) >> 33 & mask
-    while keys[slot] != key and keys[slot] != -1:
-        slot = (slot + 1) & mask
-    return slot
 
 
 def ngram_counts(symbols: np.ndarray, offsets: np.ndarray, orders: int) -> tuple[np.ndarray, ...]:
@@ -60,7 +50,7 @@ def ngram_counts(symbols: np.ndarray, offsets: np.ndarray, orders: int) -> tuple
 
 def bleu_statistics(hyps: Sequence[Words], refs: Sequence[Words]) -> np.ndarray:
     """Rows of ten: the two lengths, then the matches and the hypothesis's n-grams of each order."""
-    matches, in_hyp, in_ref = ngram_counts(*encode(both_sides(hyps, refs)), BLEU_ORDER)
+    matches, in_hyp, in_ref = ngram_counts(*Text.encode(both_sides(hyps, refs)), BLEU_ORDER)
     return np.hstack([in_hyp[:, :1], in_ref[:, :1], matches, in_hyp])
 
 

@@ -13,7 +13,7 @@ from apecore.metrics.ter import ter_score, ter_statistics
 from apecore.storage.corpus import Words
 
 # BLEU's tokenisation for the languages that are written without spaces.
-UNSPACED = {"zh": "zh", "ja": "char"}
+BLEU_TOKENIZERS = {"zh": "zh", "ja": "char"}
 
 # By metric, one row of counts for each segment. The score of any set of segments follows from their sum.
 Statistics = dict[str, np.ndarray]
@@ -30,8 +30,8 @@ class Scorer:
     def __init__(
         self, language: str | None = None, tokenized: bool = False, metrics: Iterable[str] = METRIC_LABELS
     ) -> None:
-        tokenize = "none" if tokenized else UNSPACED.get(base_language(language) if language else "", "13a")
-        unspaced = tokenize in UNSPACED.values()
+        tokenize = "none" if tokenized else BLEU_TOKENIZERS.get(base_language(language or ""), "13a")
+        unspaced = tokenize in BLEU_TOKENIZERS.values()
         ter = sacrebleu.TER(case_sensitive=True, normalized=unspaced, asian_support=unspaced)
         bleu = sacrebleu.BLEU(tokenize=tokenize)
 

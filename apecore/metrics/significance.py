@@ -8,7 +8,7 @@ from apecore.metrics.scorer import Metric
 
 RESAMPLES = 1000
 # A larger corpus is resampled in blocks of segments, which estimates the same spread in bounded time.
-MOST_BLOCKS = 5000
+MAX_BLOCKS = 5000
 
 
 class Estimate(NamedTuple):
@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
 
 
 def bootstrap(metric: Metric, statistics: np.ndarray) -> Estimate:
-    count = min(len(statistics), MOST_BLOCKS)
+    count = min(len(statistics), MAX_BLOCKS)
     blocks = np.add.reduceat(statistics, np.arange(count) * len(statistics) // count, dtype=float)
     rng = np.random.default_rng(1)
     totals = [

@@ -4,13 +4,12 @@ Statistics have five columns: the insertions, deletions, substitutions and shift
 into the reference, and the length of the reference.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count
 from typing import TypeVar
 
 import numpy as np
 
+from apecore.lm.ngrams import Text
 from apecore.metrics.ter_kernel import LENGTH, Scratch, score_pairs
 from apecore.storage.corpus import Words
 
@@ -23,15 +22,6 @@ def both_sides(hyps: Sequence[Segment], refs: Sequence[Segment]) -> list[Segment
     return [*hyps, *refs]
 
 
-def encode(segments: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
-    """Number the words. Segment i is `ids[offsets[i]:offsets[i + 1]]`."""
-    offsets = np.fromiter(chain([0], map(len, segments)), np.int64, len(segments) + 1).cumsum()
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    return np.fromiter(
-        map(numbers.__getitem__, chain.from_iterable(segments)), np.int32, offsets[-1]
-    ), offsets
-
-
 def ter_of_pairs(
     ids: np.ndarray, offsets: np.ndarray, hyp_index: np.ndarray, ref_index: np.ndarray
 ) -> np.ndarray:
@@ -39,16 +29,12 @@ def ter_of_pairs(
     if len(hyp_index) != len(ref_index):
         raise ValueError(f"{len(hyp_index)} hypotheses for {len(ref_index)} references")
     offsets, hyps, refs = (np.ascontiguousarray(array, np.int64) for array in (offsets, hyp_index, ref_index))
-    longest = max(int((offsets[side + 1] - offsets[side]).max(initial=0)) for side in (hyps, refs))
-    statistics = np.empty((len(hyps), 5), np.int32)
-    score_pairs(
-        np.ascontiguousarray(ids, np.int32), offsets, hyps, refs, Scratch.for_length(longest), statistics
-    )
-    return statistics
+    size = max(int((offsets[side + 1] - offsets[side]).max(initial=0)) for side in (hyps, refs))
+    return score_pairs(np.ascontiguousarray(ids, np.int32), offsets, hyps, refs, Scratch.for_length(size))
 
 
 def ter_statistics(hyps: Sequence[Words], refs: Sequence[Words]) -> np.ndarray:
-    return ter_of_pairs(*encode(both_sides(hyps, refs)), *np.arange(2 * len(hyps)).reshape(2, -1))
+    return ter_of_pairs(*Text.encode(both_sides(hyps, refs)), *np.arange(2 * len(hyps)).reshape(2, -1))
 
 
 def edit_counts(statistics: np.ndarray) -> np.ndarray:

@@ -183,11 +183,11 @@ def trace(scratch: Scratch, ref: np.ndarray, n: int, in_bits: bool) -> int:
 
 @kernel
 def best_shift(
-    scratch: Scratch, ref: np.ndarray, n: int, in_bits: bool, most: int, checked: int
+    scratch: Scratch, ref: np.ndarray, n: int, in_bits: bool, max_gain: int, checked: int
 ) -> tuple[int, int, int, int]:
     """The blocks that the best shift swaps (empty if none helps), and how many candidates have been checked.
 
-    No shift can gain more than `most`.
+    No shift can gain more than `max_gain`.
     """
     words, aligned, m = scratch.words, scratch.aligned, len(ref)
     best, blocks = (0, MAX_SHIFT_SIZE + 1, 0, 0), (0, 0, 0)
@@ -216,7 +216,12 @@ def best_shift(
                         left, middle, right = start, end, target if target > end else min(n, target + size)
                     if not in_bits:
                         gain = gain_in_beam(scratch, ref, n, left, middle, right)
-                    elif (min(most, 2 * min(middle - left, right - middle)), size, -start, -target) > best:
+                    elif (
+                        min(max_gain, 2 * min(middle - left, right - middle)),
+                        size,
+                        -start,
+                        -target,
+                    ) > best:
                         gain = gain_in_bits(scratch, n, m, left, middle, right)
                     else:
                         continue
@@ -266,13 +271,9 @@ def count_edits(scratch: Scratch, ref: np.ndarray, n: int) -> tuple[int, int, in
 
 @kernel
 def score_pairs(
-    ids: np.ndarray,
-    offsets: np.ndarray,
-    hyps: np.ndarray,
-    refs: np.ndarray,
-    scratch: Scratch,
-    out: np.ndarray,
-) -> None:
+    ids: np.ndarray, offsets: np.ndarray, hyps: np.ndarray, refs: np.ndarray, scratch: Scratch
+) -> np.ndarray:
+    out = np.empty((len(hyps), 5), np.int32)
     for pair in range(len(hyps)):
         start, ref = offsets[hyps[pair]], ids[offsets[refs[pair]] : offsets[refs[pair] + 1]]
         n, m = offsets[hyps[pair] + 1] - start, len(ref)
@@ -282,3 +283,4 @@ def score_pairs(
         insertions = (distance - substitutions + m - n) // 2
         out[pair, INSERTION], out[pair, DELETION] = insertions, insertions + n - m
         out[pair, SUBSTITUTION], out[pair, SHIFT], out[pair, LENGTH] = substitutions, shifts, m
+    return out

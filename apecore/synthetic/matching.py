@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
+from apecore.kernels import kernel
 from apecore.metrics.ter import ter_score
 
 _BANDS = (0, 10, 20, 30, 40, 60)
@@ -22,9 +22,7 @@ def match(real: np.ndarray, candidates: np.ndarray, size: int, subset: int, seed
     rows = rng.permutation(len(candidates))
     left = len(rows) - np.arange(min(size, len(rows)))
     starts = rng.integers(np.maximum(left - subset, 0) + 1)
-    picks, distances = np.empty_like(starts), np.empty(min(subset, len(rows)), np.float32)
-    _pick(targets, _points(candidates[rows]), rows, starts, distances, picks)
-    return picks
+    return _pick(targets, _points(candidates[rows]), rows, starts, min(subset, len(rows)))
 
 
 def error_profile(statistics: np.ndarray) -> dict[str, float]:
@@ -52,21 +50,15 @@ def _points(statistics: np.ndarray) -> np.ndarray:
     return np.array([*statistics.T, ter_score(statistics)], np.float32)
 
 
-@njit(cache=True)
-def _pick(
-    targets: np.ndarray,
-    pool: np.ndarray,
-    rows: np.ndarray,
-    starts: np.ndarray,
-    distances: np.ndarray,
-    picks: np.ndarray,
-) -> None:
+@kernel
+def _pick(real: np.ndarray, pool: np.ndarray, rows: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
+    picks, distances = np.empty_like(starts), np.empty(size, np.float32)
     left = len(rows)
     for pick, start in enumerate(starts):
-        count = min(len(distances), left)
+        count = min(size, left)
         distances[:] = 0
         for axis in range(len(pool)):
-            target, values = targets[axis, pick % targets.shape[1]], pool[axis, start : start + count]
+            target, values = real[axis, pick % real.shape[1]], pool[axis, start : start + count]
             for at in range(count):
                 distances[at] += (values[at] - target) * (values[at] - target)
         nearest = start + distances[:count].view(np.int32).argmin()  # Same order as floats, with no NaN test.
@@ -75,3 +67,4 @@ def _pick(
         rows[nearest] = rows[left]
         for axis in range(len(pool)):
             pool[axis, nearest] = pool[axis, left]
+    return picks

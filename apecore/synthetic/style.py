@@ -1,19 +1,17 @@
 """Making synthetic text look like the user's own, as words and as raw text."""
 
-import html
 from collections import Counter
 from collections.abc import Sequence
 
 from apecore.editing.rewrite import splice, to_spans
 from apecore.storage.corpus import Words
 from apecore.text.edits import find_edits
+from apecore.text.moses_escapes import escape
 from apecore.text.spacing import Spacing
 from apecore.text.tokens import Tokenizer, surface
 
 _STRAIGHT = str.maketrans("„“”«»‚‘’", '"""""\'\'\'')
-_ENTITIES = ("&amp;", "&lt;", "&gt;", "&apos;", "&quot;", "&#124;", "&#91;", "&#93;")
-_MOSES_ESCAPES = {ord(html.unescape(entity)): entity for entity in _ENTITIES}
-RARER = 10  # A spelling gives way to one that the post-edits use this many times as often.
+RESPELLING_RATIO = 10  # A spelling gives way to one that the post-edits use this many times as often.
 
 
 class Style:
@@ -38,8 +36,8 @@ class Style:
 
     def _respell(self, word: str) -> str:
         straight = word.translate(_STRAIGHT)
-        usual = max(straight, straight.translate(_MOSES_ESCAPES), key=self._counts.__getitem__)
-        return usual if self._counts[usual] > RARER * self._counts[word] else word
+        usual = max(straight, escape([straight]), key=self._counts.__getitem__)
+        return usual if self._counts[usual] > RESPELLING_RATIO * self._counts[word] else word
 
 
 def mt_text(line: str, pe: Words, mt: Words, spacing: Spacing) -> str:

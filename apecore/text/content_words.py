@@ -1,19 +1,28 @@
 """Telling content words from function words by frequency alone, so that it works in any language."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from apecore.storage.corpus import Words
+from apecore.text.scripts import DENSE
 
 # Function words are frequent and, but for the very commonest, short: (worst rank, most letters).
 FUNCTION_WORD_LIMITS = ((30, 6), (100, 4), (300, 3))
 # A word must also be seen this often, or every word of a tiny corpus would be a frequent one.
-FUNCTION_WORD_COUNT = 5
+MIN_FUNCTION_WORD_COUNT = 5
+_DENSE = re.compile(f"[{DENSE}]")  # Such a character counts as three letters.
 
 
 def is_word(token: str) -> bool:
     return any(map(str.isalnum, token))
+
+
+def drops_content(lost: Any, gained: Any, growth: Any) -> Any:
+    """Whether a change loses a content word, gains none and leaves fewer words. Takes scalars or arrays."""
+    return (growth < 0) & (lost > 0) & (gained == 0)
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,7 @@ class ContentWords:
                 word
                 for rank, letters in FUNCTION_WORD_LIMITS
                 for word, count in counts.most_common(rank)
-                # A Chinese or Japanese character says as much as three letters.
-                if count >= FUNCTION_WORD_COUNT and sum(3 if c >= "\u3000" else 1 for c in word) <= letters
+                if count >= MIN_FUNCTION_WORD_COUNT and len(word) + 2 * len(_DENSE.findall(word)) <= letters
             )
         )
 
@@ -45,10 +53,5 @@ class ContentWords:
         A word that is moved, replaced by another or merged into a compound is not lost.
         """
         gone, come = Counter(filter(is_word, old)), Counter(filter(is_word, new))
-        gone, come = gone - come, come - gone
-        if come.total() >= gone.total() or any(word in self for word in come):
-            return []
-        return [word for word in gone.elements() if word in self]
-
-    def added(self, old: Sequence[str], new: Sequence[str]) -> Words:
-        return self.dropped(new, old)
+        lost, gained = ([w for w in words.elements() if w in self] for words in (gone - come, come - gone))
+        return lost if drops_content(len(lost), len(gained), come.total() - gone.total()) else []

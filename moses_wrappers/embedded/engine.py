@@ -10,22 +10,12 @@ from apecore.lm.kneser_ney import write_arpa
 from apecore.lm.ngrams import Text, new_vocabulary
 from apecore.storage.corpus import Words, read_words
 from moses_wrappers.blocking import Blocker
+from moses_wrappers.config import Config
 from moses_wrappers.embedded.decoding.model import Model
 from moses_wrappers.embedded.fields import read_text
 from moses_wrappers.embedded.training import hmm, links, scoring, tuning
 from moses_wrappers.embedded.training.extraction import Phrases, extract_pairs
-from moses_wrappers.files import (
-    ALIGNED,
-    FORWARD,
-    INI,
-    LM,
-    REVERSE,
-    TABLE,
-    TRAIN_E,
-    TRAIN_F,
-    Config,
-    read_tuning_set,
-)
+from moses_wrappers.files import ALIGNED, FORWARD, INI, LM, REVERSE, TABLE, TRAIN_E, TRAIN_F, read_tuning_set
 from moses_wrappers.settings import PhraseSettings
 
 DEFAULT_WEIGHTS = (-0.2, 0.05, 0.3, 0.1, *scoring.SCORES.values())
@@ -60,10 +50,10 @@ class EmbeddedEngine:
         write_arpa(read_words(corpus / TRAIN_E), self.settings.lm_order, out / LM)
 
     def tune(self, corpus: Path, model: Path) -> None:
-        tables, (inputs, references) = Model.read(model), read_tuning_set(corpus)
+        parts, (inputs, references) = Model.read(model), read_tuning_set(corpus)
         untuned = Config(DEFAULT_WEIGHTS, self.settings.distortion_limit)
-        tables.save(
-            model, tuning.tune(tables, untuned, inputs, references, self.settings), self.settings, inputs
+        parts.save(
+            model, tuning.tune(parts, untuned, inputs, references, self.settings), self.settings, corpus
         )
 
     def translate(self, model: Path, segments: Sequence[Words]) -> list[Words]:

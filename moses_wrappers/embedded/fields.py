@@ -1,18 +1,16 @@
-"""Reading and writing files of space-separated fields, without a Python step for each field."""
+"""Reading files of space-separated fields, without a Python step for each field."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from xopen import xopen
 
+from apecore.hashing import EMPTY, mix, new_table, probe
 from apecore.kernels import kernel
 from apecore.lm.columns import strings
 from apecore.lm.ngrams import Text
-from apecore.storage.lines import write_lines
-from moses_wrappers.embedded.hashing import EMPTY, mix, new_table, probe
 
 BLOCK_BYTES = 1 << 20
 NEWLINE, SPACE = b"\n "
@@ -44,12 +42,8 @@ def read_blocks(path: Path) -> Iterator[Block]:
             data += file.readline()
             data += b"" if data.endswith(b"\n") else b"\n"
             table = new_table(len(data) // 4 + 256)  # More slots than so many bytes can have distinct fields.
-            fields, numbers = np.empty(len(data), np.int32), np.empty(len(table), np.int32)
-            offsets, distinct = np.zeros(data.count(b"\n") + 1, np.int64), np.empty(len(data), np.uint8)
-            size = _split(np.frombuffer(data, np.uint8), table, numbers, fields, offsets, distinct)
-            yield Block(
-                Text(fields[: offsets[-1]], offsets), strings(distinct[:size].tobytes().decode().split("\n"))
-            )
+            lines, distinct = _split(np.frombuffer(data, np.uint8), data.count(b"\n"), table)
+            yield Block(lines, strings(distinct.tobytes().decode().split("\n")))
 
 
 def read_text(path: Path, number: Callable[[str], int]) -> Text:
@@ -57,21 +51,11 @@ def read_text(path: Path, number: Callable[[str], int]) -> Text:
     return Text.join([Text(b.convert(b.lines.words, number, np.int32), b.lines.offsets) for b in blocks])
 
 
-def write_text(path: Path, text: Text, spellings: np.ndarray) -> None:
-    fields = spellings[text.words].tolist()
-    write_lines(path, (" ".join(fields[start:end]) for start, end in pairwise(text.offsets.tolist())))
-
-
 @kernel
-def _split(
-    data: np.ndarray,
-    table: np.ndarray,
-    numbers: np.ndarray,
-    fields: np.ndarray,
-    offsets: np.ndarray,
-    distinct: np.ndarray,
-) -> int:
-    """Number the fields by their 63-bit hashes, and list their spellings in `distinct`; return its size."""
+def _split(data: np.ndarray, lines: int, table: np.ndarray) -> tuple[Text, np.ndarray]:
+    """The fields, numbered by their 63-bit hashes, and the bytes of their spellings, one on each line."""
+    fields, numbers = np.empty(len(data), np.int32), np.empty(len(table), np.int32)
+    offsets, distinct = np.zeros(lines + 1, np.int64), np.empty(len(data), np.uint8)
     field = line = known = size = start = digest = 0
     for position in range(len(data)):
         if data[position] > SPACE:
@@ -91,4 +75,4 @@ def _split(
         if data[position] == NEWLINE:
             line += 1
             offsets[line] = field
-    return size
+    return Text(fields[:field], offsets), distinct[:size]

@@ -13,25 +13,13 @@ from apecore.lm.ngrams import new_vocabulary
 from apecore.settings import Runtime
 from apecore.storage.corpus import Words, read_words
 from apecore.storage.lines import read_aligned, read_lines, write_lines
+from apecore.text.moses_escapes import escape, unescape
 from moses_wrappers.blocking import Blocker
+from moses_wrappers.config import Config
 from moses_wrappers.embedded.decoding.model import Model
 from moses_wrappers.embedded.decoding.table import read_table_parts
-from moses_wrappers.escaping import escape, unescape
 from moses_wrappers.external.tools import Workbench, workbench
-from moses_wrappers.files import (
-    ALIGNED,
-    FORWARD,
-    INI,
-    LM,
-    REVERSE,
-    TABLE,
-    TRAIN_E,
-    TRAIN_F,
-    TUNE_E,
-    TUNE_F,
-    Config,
-    read_tuning_set,
-)
+from moses_wrappers.files import ALIGNED, FORWARD, INI, LM, REVERSE, TABLE, TRAIN_E, TRAIN_F, TUNE_E, TUNE_F
 from moses_wrappers.settings import PhraseSettings
 
 DEFAULT_WEIGHTS = (-1, 0.2, 0.3, 0.5, 0.2, 0.2, 0.2, 0.2)  # Those of train-model.perl.
@@ -55,15 +43,15 @@ class MosesEngine:
 
     def symmetrise(self, corpus: Path, alignments: Path, out: Path) -> None:
         with self._workbench() as bench:
-            bench.link(corpus, TRAIN_F, TRAIN_E)
-            bench.link(alignments, FORWARD, REVERSE)
+            bench.symlink(corpus, TRAIN_F, TRAIN_E)
+            bench.symlink(alignments, FORWARD, REVERSE)
             arguments = [FORWARD, REVERSE, TRAIN_F, TRAIN_E, "aligned", HEURISTIC, bench.tools["symal"]]
             _keep_in_step(bench.run("symmetrize-fast-align.perl", arguments, ALIGNED), corpus / TRAIN_F, out)
 
     def phrase_table(self, corpus: Path, aligned: Path, out: Path) -> dict[str, int]:
         with self._workbench() as bench:
-            bench.link(corpus, TRAIN_F, TRAIN_E)
-            bench.link(aligned, ALIGNED)
+            bench.symlink(corpus, TRAIN_F, TRAIN_E)
+            bench.symlink(aligned, ALIGNED)
             arguments = (
                 "--root-dir . --model-dir . --corpus train --f f --e e --first-step 4 --last-step 6 "
                 f"--alignment {HEURISTIC} --max-phrase-length {self.settings.max_length}"
@@ -78,15 +66,15 @@ class MosesEngine:
 
     def language_model(self, corpus: Path, out: Path) -> None:
         with self._workbench() as bench:
-            bench.link(corpus, TRAIN_E)
+            bench.symlink(corpus, TRAIN_E)
             order, memory = self.settings.lm_order, self.settings.lmplz_memory
             arguments = ["-o", order, "-S", memory, "-T", bench.folder, "--discount_fallback"]
             write_lines(out / LM, read_lines(bench.run("lmplz", arguments, "lm.arpa", TRAIN_E, piped=True)))
 
     def tune(self, corpus: Path, model: Path) -> None:
         with self._workbench() as bench:
-            bench.link(corpus, TUNE_F, TUNE_E)
-            bench.link(model, TABLE, LM)
+            bench.symlink(corpus, TUNE_F, TUNE_E)
+            bench.symlink(model, TABLE, LM)
             Config(DEFAULT_WEIGHTS, self.settings.distortion_limit).write(bench.folder / INI, bench.folder)
             arguments = [
                 *(bench.folder / TUNE_F, bench.folder / TUNE_E, bench.tools["moses"], bench.folder / INI),
@@ -95,13 +83,13 @@ class MosesEngine:
                 *("--decoder-flags", self._decoder_flags()),
             ]
             config = Config.read(bench.run("mert-moses.pl", arguments, f"tuned/{INI}"))
-        Model.read(model).save(model, config, self.settings, read_tuning_set(corpus)[0])
+        Model.read(model).save(model, config, self.settings, corpus)
 
     def translate(self, model: Path, segments: Sequence[Words]) -> list[Words]:
         if not any(segments):
             return list(segments)
         with self._workbench() as bench:
-            bench.link(model, TABLE, LM, INI)
+            bench.symlink(model, TABLE, LM, INI)
             write_lines(bench.folder / "input", map(escape, segments))
             arguments = ["-f", INI, "-v", 0, *self._decoder_flags().split()]
             outputs = list(

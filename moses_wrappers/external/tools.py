@@ -33,7 +33,7 @@ IN_BIN = (
     "evaluator",
 )
 ANYWHERE = ("fast_align", "lmplz", "perl", "sort", "gzip")
-LOG_LINES_SHOWN = 8
+LOG_LINES = 8  # Shown when a tool fails.
 
 
 def check_tools(moses_root: str | Path | None) -> dict[str, Path]:
@@ -72,7 +72,7 @@ class Workbench:
     folder: Path
     logs: Path
 
-    def link(self, source: Path, *names: str) -> None:
+    def symlink(self, source: Path, *names: str) -> None:
         for name in names:
             (self.folder / name).symlink_to((source / name).absolute())
 
@@ -101,10 +101,8 @@ class Workbench:
             )
         if status or not _has_text(made):
             problem = f"failed with status {status}" if status else f"wrote nothing to {makes}"
-            tail = log_path.read_text(encoding="utf-8", errors="backslashreplace").split("\n")[
-                -LOG_LINES_SHOWN:
-            ]
-            raise UserError(f"{tool} {problem}. Its log, {log_path}, ends:\n" + "\n".join(tail))
+            lines = log_path.read_text(encoding="utf-8", errors="backslashreplace").split("\n")
+            raise UserError(f"{tool} {problem}. Its log, {log_path}, ends:\n" + "\n".join(lines[-LOG_LINES:]))
         return made
 
 

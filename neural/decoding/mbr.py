@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from apecore.metrics.ter import edit_counts, encode, ter_of_pairs
+from apecore.lm.ngrams import Text
+from apecore.metrics.ter import edit_counts, ter_of_pairs
 from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit, apply_edits, find_edits, group_edits
 from neural.networks.vocabulary import UNKNOWN
@@ -22,7 +23,7 @@ class Samples:
     def distances(self, candidates: list[Words]) -> np.ndarray:
         """`[candidates, distinct samples]`: the edits that each candidate still needs."""
         hyps, refs = np.indices((len(candidates), len(self.texts))).reshape(2, -1)
-        statistics = ter_of_pairs(*encode(candidates + self.texts), hyps, refs + len(candidates))
+        statistics = ter_of_pairs(*Text.encode(candidates + self.texts), hyps, refs + len(candidates))
         return edit_counts(statistics).reshape(len(candidates), -1)
 
     def closest(self, candidates: list[Words]) -> Words:

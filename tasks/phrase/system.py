@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from apecore.progress import log
 from apecore.storage.files import write_json
 from moses_wrappers.files import CHAIN
-from moses_wrappers.settings import LINKS
+from moses_wrappers.settings import PASSES
 from tasks.cache.manifest import MANIFEST
 from tasks.cache.stage import Stage
 from tasks.job import Job
@@ -27,7 +27,7 @@ MOST_TRIPLES_TO_WIDEN = 250_000  # Longer phrases take more memory.
 def _variant(job: Job, length: int, limit: int) -> Tuning:
     """The last link of the job's system, with these limits."""
     phrase = replace(job.recipe.phrase, max_length=length, distortion_limit=limit, sweep=False)
-    return Tuning(replace(job, recipe=replace(job.recipe, phrase=phrase)), LINKS[phrase.system][-1])
+    return Tuning(replace(job, recipe=replace(job.recipe, phrase=phrase)), PASSES[phrase.system][-1])
 
 
 def _first_candidates(job: Job) -> list[Tuning]:
@@ -51,7 +51,7 @@ def _candidates(job: Job) -> list[Tuning]:
 
 
 def _links(last: Tuning) -> list[Tuning]:
-    return [Tuning(last.job, side) for side in LINKS[last.job.recipe.phrase.system]]
+    return [Tuning(last.job, side) for side in PASSES[last.job.recipe.phrase.system]]
 
 
 def _chosen(job: Job) -> Tuning:
@@ -78,7 +78,7 @@ class PhraseSystem(Stage):
             shutil.copytree(
                 link.directory, out / "model" / link.side, ignore=shutil.ignore_patterns(MANIFEST)
             )
-        write_json(out / "model" / CHAIN, LINKS[phrase.system])
+        write_json(out / "model" / CHAIN, PASSES[phrase.system])
         write_json(out / "sweep.json", rows := list(map(_summary, _candidates(self.job))))
         for row in rows if len(rows) > 1 else ():
             log.info("Tried: %s", ", ".join(f"{name} {value}" for name, value in row.items()))

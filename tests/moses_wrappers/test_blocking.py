@@ -14,5 +14,5 @@ PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4)
 def test_blocks_just_the_weak_pairs_that_drop_or_add(pairs):
     *sides, counts = zip(*pairs, strict=True)
     f, e = (np.array([[*map(WORDS.index, p), -1, -1, -1][:4] for p in side]) for side in sides)
-    expected = [n < 3 and bool(CONTENT.dropped(old, new) or CONTENT.added(old, new)) for old, new, n in pairs]
+    expected = [n < 3 and bool(CONTENT.dropped(a, b) or CONTENT.dropped(b, a)) for a, b, n in pairs]
     assert Blocker(WORDS, CONTENT, 3).blocks(f, e, np.array(counts)).tolist() == expected

@@ -1,3 +1,6 @@
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from apecore.errors import UserError
@@ -25,6 +28,27 @@ def test_edits_depend_on_the_segment_alone(propose, model):
     alone = load(model, Runtime())
     assert together[::37] == [propose(alone, [words])[0] for words in segments[::37]]
     assert propose(alone, []) == []
+
+
+def test_threads_may_share_a_corrector(propose, model):
+    jobs = [[[f"x{i}", "teh", *["colour"] * ((i + job) % 7)] for i in range(600)] for job in range(8)]
+    shared, alone = load(model, Runtime(threads=2)), load(model, Runtime())
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda job: propose(shared, job), jobs))
+    assert together == [propose(alone, job) for job in jobs]
+
+
+def test_a_used_corrector_works_after_a_fork(propose, model):
+    segments, corrector = [["x", "teh", "y"]] * 1200, load(model, Runtime(threads=2))
+    expected = propose(corrector, segments)
+
+    def check():
+        assert all(expected) and propose(corrector, segments) == expected
+
+    child = multiprocessing.get_context("fork").Process(target=check, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_the_longest_segment_is_edited_and_a_longer_one_is_not(propose, model):

@@ -11,15 +11,16 @@ import numpy as np
 
 from apecore.errors import UserError
 from apecore.lm.columns import strings
+from apecore.lm.kneser_ney import UNKNOWN
 from apecore.lm.ngrams import Text
 from apecore.storage.corpus import Words
 from apecore.storage.files import read_json, write_json
-from moses_wrappers.embedded.decoding.language_model import UNKNOWN, LanguageModel
+from moses_wrappers.config import DISTORTION, LANGUAGE_MODEL, Config
+from moses_wrappers.embedded.decoding.language_model import LanguageModel
 from moses_wrappers.embedded.decoding.options import Options
-from moses_wrappers.embedded.decoding.paths import PATH, RIVAL, STEP, Found, decode
+from moses_wrappers.embedded.decoding.paths import CANDIDATE, PATH, STEP, Found, decode
 from moses_wrappers.embedded.decoding.search import Beam, Lattice
 from moses_wrappers.embedded.parallel import in_parallel
-from moses_wrappers.files import DISTORTION, LANGUAGE_MODEL, Config
 from moses_wrappers.settings import PhraseSettings
 
 SEGMENTS_AT_ONCE = 500
@@ -40,6 +41,8 @@ def beam_for(config: Config, settings: PhraseSettings) -> Beam:
 
 @dataclass
 class Decoder:
+    """A phrase-based stack decoder (Koehn, 2004). Each call has its own lattice, so threads may share one."""
+
     words: list[str]  # Not escaped. The first three stand for the language model's markers.
     table: Options
     lm: LanguageModel
@@ -57,13 +60,11 @@ class Decoder:
         numbers = map(self._numbers.get, chain.from_iterable(segments), repeat(UNKNOWN))
         return Text.of(np.fromiter(numbers, np.int32), list(map(len, segments)))
 
-    def find_paths(self, text: Text, rivals: int) -> Found:
+    def find_paths(self, text: Text, nbest: int) -> Found:
         longest, size = int(text.lengths.max(initial=0)), len(text.words)
-        lattice = Lattice.with_room(longest, self.beam, self.table.e.shape[1])
-        found = Found(
-            np.empty(len(text.offsets) * rivals, PATH), np.empty(size * rivals, STEP), np.zeros(size)
-        )
-        work = np.empty(rivals, RIVAL), np.empty(longest, np.int64)
+        lattice = Lattice.allocate(longest, self.beam, self.table.e.shape[1])
+        found = Found(np.empty(len(text.offsets) * nbest, PATH), np.empty(size * nbest, STEP), np.zeros(size))
+        work = np.empty(nbest, CANDIDATE), np.empty(longest, np.int64)
         paths, steps = decode(self.table, self.lm, self.beam, text, lattice, *work, found)
         return Found(found.paths[:paths], found.steps[:steps], found.margins)
 
@@ -112,10 +113,7 @@ class Decoder:
 
         try:
             beam, words = read_json(folder / "decoder.json", tuple[Beam, list[str]])
-            table, lm = (
-                Options(*map(array, Options._fields)),
-                LanguageModel(*map(array, LanguageModel._fields)),
-            )
-            return cls(words, table, lm, beam)
+            table = Options(*map(array, Options._fields))
+            return cls(words, table, LanguageModel(*map(array, LanguageModel._fields)), beam)
         except (OSError, ValueError, EOFError) as error:
             raise UserError(f"{folder} is damaged: {error}") from error

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apecore.kernels import kernel
+from apecore.hashing import EMPTY, insert, new_table, pair_keys, probe
+from apecore.kernels import kernel, search_kernel
+from apecore.lm.kneser_ney import UNKNOWN
+from apecore.lm.ngrams import padded
 from moses_wrappers.embedded.fields import read_blocks
-from moses_wrappers.embedded.hashing import EMPTY, insert, new_table, pair_keys, probe
-from moses_wrappers.embedded.training.extraction import padded
 
 # Each n-gram has the slot of (the slot of its first n - 1 words, its last word). A state is such a slot.
 NGRAM = np.dtype([("score", "f4"), ("backoff", "f4"), ("shorter", "i4"), ("state", "i4")])
 NO_CONTEXT = (1 << 31) - 1
-UNKNOWN, START, END = range(3)  # The numbers of `kneser_ney.MARKERS`, with which a vocabulary must begin.
 
 
 class LanguageModel(NamedTuple):
@@ -22,6 +22,7 @@ class LanguageModel(NamedTuple):
 
 
 def read_arpa(path: Path, vocabulary: dict[str, int]) -> LanguageModel:
+    """`vocabulary` must begin with `kneser_ney.MARKERS`. New words are added to it."""
     sizes: list[int] = []
     line = 0
     for block in read_blocks(path):
@@ -55,7 +56,7 @@ def _add(model: LanguageModel, words: np.ndarray, scores: np.ndarray, is_longest
     model.ngrams[slots] = np.rec.fromarrays([*scores.T, shorter, shorter if is_longest else slots], NGRAM)
 
 
-@kernel
+@search_kernel
 def advance(model: LanguageModel, state: int, word: int) -> tuple[float, int]:
     """The score of `word` in a state, and the state after it."""
     score = 0.0
@@ -71,11 +72,13 @@ def advance(model: LanguageModel, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def score_phrases(model: LanguageModel, phrases: np.ndarray, out: np.ndarray) -> None:
+def score_phrases(model: LanguageModel, phrases: np.ndarray) -> np.ndarray:
     """With no context, the scores of each padded phrase's first word, and of the rest."""
+    out = np.zeros((len(phrases), 2), np.float32)
     for row in range(len(phrases)):
         state = NO_CONTEXT
         for column in range(phrases.shape[1]):
             if phrases[row, column] >= 0:
                 score, state = advance(model, state, np.int64(phrases[row, column]))
                 out[row, min(column, 1)] += score
+    return out

@@ -1,14 +1,15 @@
-"""How much better than copying each change on the best path scores: the raw confidence of its edits."""
+"""The margin of each change on the best path: its score less that of copying. This is its raw confidence."""
 
 import numpy as np
 
-from apecore.kernels import kernel
-from moses_wrappers.embedded.decoding.language_model import END, LanguageModel, advance
+from apecore.kernels import search_kernel
+from apecore.lm.kneser_ney import END
+from moses_wrappers.embedded.decoding.language_model import LanguageModel, advance
 from moses_wrappers.embedded.decoding.options import UNKNOWN_WORD_COST, Options
 from moses_wrappers.embedded.decoding.search import ARCS, Beam, Lattice
 
 
-@kernel
+@search_kernel
 def find_margins(
     table: Options,
     lm: LanguageModel,
@@ -52,7 +53,7 @@ def find_margins(
         before, changed = after, False
 
 
-@kernel
+@search_kernel
 def _best_copy(table: Options, lattice: Lattice, first: int, last: int, best: np.ndarray) -> float:
     """The table's score for copying these words, cut into phrases in the best way. `best` is scratch."""
     for end in range(first + 1, last + 1):

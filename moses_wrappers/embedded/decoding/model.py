@@ -1,6 +1,5 @@
 """A phrase table and a language model in Moses's formats, read once and decoded under any weights."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from operator import ne
 from pathlib import Path
@@ -10,15 +9,15 @@ import numpy as np
 
 from apecore.lm.kneser_ney import MARKERS
 from apecore.lm.ngrams import new_vocabulary
-from apecore.storage.corpus import Words
+from apecore.text.moses_escapes import unescape
+from moses_wrappers.config import Config
 from moses_wrappers.embedded.decoding.decoder import Decoder, beam_for
 from moses_wrappers.embedded.decoding.language_model import LanguageModel, read_arpa
 from moses_wrappers.embedded.decoding.options import Entries, rank, read_entries
-from moses_wrappers.escaping import unescape
-from moses_wrappers.files import DECODER, INI, LM, TABLE, Config
+from moses_wrappers.files import DECODER, INI, LM, TABLE, read_tuning_set
 from moses_wrappers.settings import PhraseSettings
 
-NARROWINGS, NARROWING, SEARCH_ERRORS = 3, 2 / 3, 0.005
+MAX_NARROWINGS, NARROWING, MAX_SEARCH_ERRORS = 3, 2 / 3, 0.005
 
 
 class Model(NamedTuple):
@@ -41,15 +40,16 @@ class Model(NamedTuple):
             self.words, rank(self.trie, self.entries, config)[0], self.lm, beam_for(config, settings)
         )
 
-    def save(self, folder: Path, config: Config, settings: PhraseSettings, sample: Sequence[Words]) -> None:
-        """Write INI, and DECODER with the narrowest beam that makes next to no difference to `sample`."""
+    def save(self, folder: Path, config: Config, settings: PhraseSettings, corpus: Path) -> None:
+        """Write INI, and DECODER with the narrowest beam that hardly changes the tuning set's output."""
         config.write(folder / INI)
         decoder = self.decoder(Config.read(folder / INI), settings)
+        sample, _ = read_tuning_set(corpus)
         expected = decoder.best(sample)
-        for _ in range(NARROWINGS):
+        for _ in range(MAX_NARROWINGS):
             narrower = replace(decoder, beam=decoder.beam._replace(width=decoder.beam.width * NARROWING))
-            # One more than were seen, so that a small sample proves nothing.
-            if 1 + sum(map(ne, narrower.best(sample), expected)) > SEARCH_ERRORS * len(sample):
+            # Count one extra error, so that a small sample cannot justify a narrower beam.
+            if 1 + sum(map(ne, narrower.best(sample), expected)) > MAX_SEARCH_ERRORS * len(sample):
                 break
             decoder = narrower
         decoder.save(folder / DECODER)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from apecore.hashing import find, insert, new_table, pair_keys
 from apecore.lm.ngrams import Text
+from moses_wrappers.config import LANGUAGE_MODEL, PHRASE_PENALTY, TABLE_SCORES, WORD_PENALTY, Config
 from moses_wrappers.embedded.decoding.language_model import NO_CONTEXT, LanguageModel, score_phrases
 from moses_wrappers.embedded.decoding.table import read_table_parts
-from moses_wrappers.embedded.hashing import find, insert, new_table, pair_keys
-from moses_wrappers.files import LANGUAGE_MODEL, PHRASE_PENALTY, TABLE_SCORES, WORD_PENALTY, Config
 
 UNKNOWN_WORD_COST = 100  # As in Moses, for copying a word that has no entry of its own.
 OPTION = np.dtype(
@@ -53,8 +53,7 @@ def read_entries(path: Path, vocabulary: dict[str, int], lm: LanguageModel) -> t
     all_scores = np.concatenate([*scores, np.zeros((len(lacking), scores[0].shape[1]), np.float32)])
     del f, e, scores
     trie, slots = _build_trie(f_words)
-    lm_scores = np.zeros((len(slots), 2), np.float32)
-    score_phrases(lm, e_words, lm_scores)
+    lm_scores = score_phrases(lm, e_words)
     unknown = np.arange(len(slots)) >= len(slots) - len(lacking)
     return trie, Entries(slots, e_words, all_scores, lm_scores, (f_words == e_words).all(axis=1), unknown)
 
@@ -64,7 +63,7 @@ def _stack(parts: list[np.ndarray], width: int) -> np.ndarray:
 
 
 def _build_trie(phrases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # A prefix that the line before also has is not new. In a sorted table, that leaves few to allow for.
+    # The trie needs room only for prefixes that differ from the line before: few, in a sorted table.
     differs = np.logical_or.accumulate(phrases[1:] != phrases[:-1], axis=1)
     trie = new_table(phrases.shape[1] + np.count_nonzero(differs & (phrases[1:] >= 0)))
     slots = np.full(len(phrases), NO_CONTEXT, np.int32)

@@ -1,19 +1,20 @@
 """Beam search over one segment, by the rules of Moses's stack decoder, leaving a lattice.
 
-Stack `t` holds the hypotheses that cover `t` words. Where nothing is likely to change, the options that would
-change it are refused on their `hope` alone, and one hypothesis goes on.
+Stack `t` holds the hypotheses that cover `t` words. An option's `hope` is an optimistic score, by which
+most unlikely edits are pruned before the language model sees them.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from apecore.kernels import kernel
-from moses_wrappers.embedded.decoding.language_model import END, NO_CONTEXT, START, LanguageModel, advance
+from apecore.hashing import EMPTY, probe
+from apecore.kernels import inlined, search_kernel
+from apecore.lm.kneser_ney import END, START
+from moses_wrappers.embedded.decoding.language_model import NO_CONTEXT, LanguageModel, advance
 from moses_wrappers.embedded.decoding.options import Options
-from moses_wrappers.embedded.hashing import EMPTY, inlined, probe
 
-ARCS = 4  # The ways into a hypothesis that the lattice keeps.
+ARCS = 4  # The most incoming arcs that a hypothesis keeps after recombination.
 WORST = -1e30
 HYPOTHESIS = np.dtype(
     [
@@ -32,7 +33,7 @@ HYPOTHESIS = np.dtype(
 ARC = np.dtype(
     [("previous", "i4"), ("option", "i4"), ("start", "i4"), ("lm", "f4"), ("score", "f4")], align=True
 )
-# Phrases that copy the same words ask the language model the same things, so its last answers are kept.
+# A cache of language model queries, which overlapping phrases repeat.
 MEMO, MEMOS = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")], align=True), 1 << 12
 
 
@@ -55,15 +56,15 @@ class Lattice(NamedTuple):
     memos: np.ndarray
 
     @classmethod
-    def with_room(cls, words: int, beam: Beam, longest_phrase: int) -> "Lattice":
+    def allocate(cls, words: int, beam: Beam, max_length: int) -> "Lattice":
         stacks = words + 1
         hypotheses, arcs = np.empty(stacks * beam.size, HYPOTHESIS), np.empty(stacks * beam.size * ARCS, ARC)
-        spans = np.empty((stacks, longest_phrase, 2), np.int32)
+        spans = np.empty((stacks, max_length, 2), np.int32)
         memos = np.full(MEMOS, EMPTY, MEMO)
         return cls(hypotheses, arcs, np.empty(stacks, np.int64), spans, np.empty(stacks), memos)
 
 
-@kernel
+@search_kernel
 def search(table: Options, lm: LanguageModel, beam: Beam, words: np.ndarray, lattice: Lattice) -> None:
     _find_options(table, words, lattice)
     first = lattice.hypotheses[0]
@@ -78,7 +79,7 @@ def search(table: Options, lm: LanguageModel, beam: Beam, words: np.ndarray, lat
                 floor = _extend(table, lm, beam, lattice, len(words), previous, length, stack, floor)
 
 
-@kernel
+@search_kernel
 def _find_options(table: Options, words: np.ndarray, lattice: Lattice) -> None:
     for start in range(len(words)):
         lattice.estimates[start] = WORST
@@ -108,7 +109,7 @@ def _extend(
     stack: int,
     floor: float,
 ) -> float:
-    """Follow a hypothesis with each phrase of one length. Return the score that the stack now demands."""
+    """Follow a hypothesis with each phrase of one length. Return the stack's new pruning threshold."""
     old = lattice.hypotheses[previous]
     for skipped in range(max(beam.distortion_limit - length, 0) + 1):
         start, bits = old.gap + skipped, ((1 << length) - 1) << skipped

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from apecore.lm.ngrams import padded
 from moses_wrappers.embedded.fields import read_blocks
-from moses_wrappers.embedded.training.extraction import padded
 
-SMALLEST = np.exp(-100)  # As in Moses.
+MIN_PROBABILITY = np.exp(-100)  # As in Moses.
 
 
 class Table(NamedTuple):
@@ -33,5 +33,5 @@ def read_table_parts(path: Path, vocabulary: dict[str, int]) -> Iterator[Table]:
         )
         scores = fields[bars[1, :, None] + np.arange(1, bars[2, 0] - bars[1, 0])]
         counts = block.convert(fields[bars[3] + 3], float, np.float32)
-        probabilities = np.maximum(block.convert(scores, float, np.float64), SMALLEST)
+        probabilities = np.maximum(block.convert(scores, float, np.float64), MIN_PROBABILITY)
         yield Table(f, e, np.log(probabilities).astype(np.float32), counts)

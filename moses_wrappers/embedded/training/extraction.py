@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apecore.lm.ngrams import Text, number_ngrams
-from moses_wrappers.embedded.hashing import pair_keys
+from apecore.hashing import pair_keys
+from apecore.lm.ngrams import Text, number_ngrams, padded
 from moses_wrappers.embedded.training.links import WIDTH
 
 
@@ -23,30 +23,24 @@ class Pairs(NamedTuple):
 class Phrases:
     """Every phrase of a text, numbered."""
 
-    def __init__(self, text: Text, longest: int) -> None:
-        self.text, self.longest = text, longest
-        self.at = np.empty((longest, len(text.words)), np.int32)  # By length - 1 and start.
+    def __init__(self, text: Text, max_length: int) -> None:
+        self.text, self.max_length = text, max_length
+        self.at = np.empty((max_length, len(text.words)), np.int32)  # By length - 1 and start.
         examples: list[np.ndarray] = []
-        for row, ngrams in zip(self.at, number_ngrams(text, longest), strict=True):
+        for row, ngrams in zip(self.at, number_ngrams(text, max_length), strict=True):
             row[:] = np.where(ngrams.at >= 0, ngrams.at + sum(map(len, examples)), -1)
             examples.append(ngrams.example.astype(np.int32))
         self.example = np.concatenate(examples)
-        self.lengths = np.repeat(np.arange(1, longest + 1, dtype=np.int8), list(map(len, examples)))
+        self.lengths = np.repeat(np.arange(1, max_length + 1, dtype=np.int8), list(map(len, examples)))
 
     def words(self, phrases: np.ndarray) -> np.ndarray:
         """A row for each phrase, padded with -1."""
-        return padded(self.text.words, self.example[phrases], self.lengths[phrases], self.longest)
+        return padded(self.text.words, self.example[phrases], self.lengths[phrases], self.max_length)
 
     def occurrences(self, before: int) -> np.ndarray:
         """How often each phrase starts before a position."""
         starts = self.at[:, :before]
         return np.bincount(starts[starts >= 0], minlength=len(self.lengths))
-
-
-def padded(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
-    """Stretches of `values` as rows, padded with -1."""
-    columns = np.arange(width)
-    return np.where(columns < lengths[:, None], values.take(starts[:, None] + columns, mode="clip"), -1)
 
 
 def extract_pairs(phrases: Phrases, links: Text) -> Pairs:
@@ -98,19 +92,19 @@ def _spans(
     phrases: Phrases, f_ends: np.ndarray, e_ends: np.ndarray, degree: np.ndarray
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """For each f length in turn, the f start, e start and e length of every consistent pair of spans."""
-    size, longest, room = len(degree), phrases.longest, phrases.text.room()
+    size, max_length, room = len(degree), phrases.max_length, phrases.text.room()
     links_before = np.concatenate(([0], degree.cumsum()))
     lowest, highest = np.full(size, size, np.int32), np.full(size, -1, np.int32)
     np.minimum.at(lowest, f_ends, e_ends)
     np.maximum.at(highest, f_ends, e_ends)
     starts = np.arange(e_ends.min(initial=size), dtype=np.int32)
     low, high = lowest[starts], highest[starts]
-    for length in range(1, longest + 1):
+    for length in range(1, max_length + 1):
         fits = room[starts] >= length
         starts = starts[fits]
         low = np.minimum(low[fits], lowest[starts + length - 1])
         high = np.maximum(high[fits], highest[starts + length - 1])
-        closed = (high >= low) & (high - low < longest)
+        closed = (high >= low) & (high - low < max_length)
         closed &= (
             links_before[high + 1] - links_before[low] == links_before[starts + length] - links_before[starts]
         )
@@ -122,7 +116,7 @@ def _spans(
                 _, e_start, e_length = grown[-1]
                 added = e_start - 1 if step < 0 else e_start + e_length
                 inside = room[added] > 1 if step < 0 else room[e_start] > e_length
-                free = inside & (e_length < longest) & (degree.take(added, mode="clip") == 0)
+                free = inside & (e_length < max_length) & (degree.take(added, mode="clip") == 0)
                 grown.append(grown[-1][:, free] + np.array([[0], [min(step, 0)], [1]], np.int32))
             spans = np.concatenate(grown, axis=1)
         yield tuple(spans)

@@ -1,8 +1,8 @@
 """HMM word alignment (Vogel et al. 1996, with Och & Ney's empty word), for two sides in one language.
 
-The two directions are trained together, on the links that they agree on (Liang et al. 2006). A word starts
-out likeliest to stay itself, and one that the other side also has, beside the same neighbour, is not weighed
-against any other: that is most words.
+The two directions are trained together, on the links that they agree on (Liang et al. 2006). The prior
+favours linking a word to itself. A word that the other side also has, next to the same neighbour, is an
+anchor: no other link is considered for it. Most words are anchors, which makes training fast.
 """
 
 from functools import partial
@@ -10,18 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from apecore.hashing import insert, new_table, probe
 from apecore.kernels import kernel
 from apecore.lm.ngrams import Text, new_vocabulary
 from apecore.progress import track
-from moses_wrappers.embedded.hashing import insert, new_table, probe
 from moses_wrappers.embedded.parallel import in_parallel
 from moses_wrappers.embedded.training.links import WIDTH
 
-PASSES = 4
+ITERATIONS = 4
 SEGMENTS_AT_ONCE = 2000
 UNALIGNED = 0.1  # The probability that a word comes from none.
-STEM = 5  # Words are known by so many letters, in either case, which makes more of a small corpus.
-LEAST_COUNTED = 0.01  # Less probable links are not counted, which keeps the lexicon sparse.
+STEM = 5  # Words are cut to this many letters and lower-cased, which helps on a small corpus.
+MIN_POSTERIOR = 0.01  # Less probable links are not counted, which keeps the lexicon sparse.
+Origins = tuple[np.ndarray, np.ndarray]
 
 
 class Model(NamedTuple):
@@ -41,7 +42,7 @@ class Expectation(NamedTuple):
     jumps: np.ndarray
 
 
-def align(f: Text, e: Text, words: list[str], threads: int) -> tuple[np.ndarray, np.ndarray]:
+def align(f: Text, e: Text, words: list[str], threads: int) -> Origins:
     """For each e word, then each f word, the position in the other segment that it comes from, or -1."""
     stems = new_vocabulary()
     stem_of = np.array([stems[(word[:STEM] if word.isalpha() else word).lower()] for word in words], np.int32)
@@ -51,21 +52,19 @@ def align(f: Text, e: Text, words: list[str], threads: int) -> tuple[np.ndarray,
     jumps = np.tile(1 / (1 + np.abs(np.arange(-WIDTH, WIDTH + 1) - 1.0)), (2, 1))
     model = Model(new_table(0), np.zeros(1), np.zeros(seen.shape), frequency / 2, frequency, jumps)
     origins = np.empty_like(e.words), np.empty_like(f.words)
-    for passes in track(range(1, PASSES + 1), "Aligning words", PASSES, "passes"):
+    for iteration in track(range(1, ITERATIONS + 1), "Aligning words", ITERATIONS, "iterations"):
         firsts = range(0, len(f.offsets) - 1, SEGMENTS_AT_ONCE)
         parts = list(in_parallel(partial(_expect, model, f, e, origins), firsts, threads))
-        if passes < PASSES:
+        if iteration < ITERATIONS:
             model = _maximise(model, parts, seen)
     return origins
 
 
-def _expect(
-    model: Model, f: Text, e: Text, origins: tuple[np.ndarray, np.ndarray], first: int
-) -> Expectation:
+def _expect(model: Model, f: Text, e: Text, origins: Origins, first: int) -> Expectation:
     f, e = (Text(text.words, text.offsets[first : first + SEGMENTS_AT_ONCE + 1]) for text in (f, e))
     room = f.lengths @ e.lengths
     found = Expectation(np.empty(room, np.int64), np.empty(room), np.zeros_like(model.jumps))
-    size = _expect_segments(model, f, e, np.empty((2, 4, WIDTH + 1, WIDTH + 1)), found, origins)
+    size = _expect_segments(model, f, e, found, origins)
     pairs, which = np.unique(found.pairs[:size], return_inverse=True)
     return Expectation(pairs, np.bincount(which, found.counts[:size]), found.jumps)
 
@@ -87,15 +86,9 @@ def _maximise(model: Model, parts: list[Expectation], seen: np.ndarray) -> Model
 
 
 @kernel
-def _expect_segments(
-    model: Model,
-    f_text: Text,
-    e_text: Text,
-    work: np.ndarray,
-    found: Expectation,
-    origins: tuple[np.ndarray, np.ndarray],
-) -> int:
-    size = 0
+def _expect_segments(model: Model, f_text: Text, e_text: Text, found: Expectation, origins: Origins) -> int:
+    """Fill in `found` and `origins`, and return the number of pairs found."""
+    size, work = 0, np.empty((2, 4, WIDTH + 1, WIDTH + 1))
     for segment in range(len(f_text.offsets) - 1):
         f = f_text.words[f_text.offsets[segment] : f_text.offsets[segment + 1]]
         e = e_text.words[e_text.offsets[segment] : e_text.offsets[segment + 1]]
@@ -113,7 +106,7 @@ def _expect_segments(
         for j in range(len(e)):
             for i in range(len(f)):
                 agreed = work[0, 2, j, i + 1] * work[1, 2, i, j + 1]
-                if agreed > LEAST_COUNTED:
+                if agreed > MIN_POSTERIOR:
                     found.pairs[size], found.counts[size] = f[i] << 32 | e[j], agreed
                     size += 1
     return size
@@ -144,14 +137,8 @@ def _forward_backward(
     jumps: np.ndarray, states: int, steps: int, work: np.ndarray, jumps_taken: np.ndarray
 ) -> None:
     """From the emissions in `work[0]` to the posteriors in `work[2]`. A word from none keeps the state."""
-    emit, alpha, posterior, leave, beta, earlier = (
-        work[0],
-        work[1],
-        work[2],
-        work[3, 0],
-        work[3, 1],
-        work[3, 2],
-    )
+    emit, alpha, posterior = work[0], work[1], work[2]
+    leave, beta, earlier = work[3, 0], work[3, 1], work[3, 2]
     for k in range(states):
         total = 0.0
         for i in range(1, states):

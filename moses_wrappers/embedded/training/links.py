@@ -1,5 +1,6 @@
 """Word alignments: their files, and symmetrising the two directions as Moses's `symal` does."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,12 @@ import numpy as np
 from apecore.kernels import kernel
 from apecore.lm.columns import strings
 from apecore.lm.ngrams import Text
-from moses_wrappers.embedded.fields import read_text, write_text
-from moses_wrappers.files import LONGEST_TRAINING_SEGMENT
+from apecore.storage.lines import write_lines
+from moses_wrappers.embedded.fields import read_text
+from moses_wrappers.files import MAX_TRAINING_WORDS
 
 # Alignments are a `Text` whose words are links: `f * WIDTH + e` joins the words at those two positions.
-WIDTH = LONGEST_TRAINING_SEGMENT
+WIDTH = MAX_TRAINING_WORDS
 FORWARD, REVERSE, BOTH, CHOSEN = 1, 2, 3, 4
 NEIGHBOURS = np.array([(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)])
 
@@ -25,22 +27,15 @@ def read_links(path: Path) -> Text:
 
 
 def write_links(path: Path, links: Text) -> None:
-    write_text(path, links, strings(f"{f}-{e}" for f in range(WIDTH) for e in range(WIDTH)))
-
-
-def grow_diag_final_and(forward: Text, reverse: Text) -> Text:
-    links, offsets = (
-        np.empty(len(forward.words) + len(reverse.words), np.int32),
-        np.zeros_like(forward.offsets),
-    )
-    grid, linked = np.zeros((WIDTH, WIDTH), np.int8), np.zeros((2, WIDTH), np.bool_)
-    _symmetrise(forward, reverse, grid, linked, Text(links, offsets))
-    return Text(links[: offsets[-1]], offsets)
+    fields = strings(f"{f}-{e}" for f in range(WIDTH) for e in range(WIDTH))[links.words].tolist()
+    write_lines(path, (" ".join(fields[start:end]) for start, end in pairwise(links.offsets.tolist())))
 
 
 @kernel
-def _symmetrise(forward: Text, reverse: Text, grid: np.ndarray, linked: np.ndarray, out: Text) -> None:
+def grow_diag_final_and(forward: Text, reverse: Text) -> Text:
     """`grid[e, f]` says which directions have a link; `linked` which e and f words have a chosen one."""
+    grid, linked = np.zeros((WIDTH, WIDTH), np.int8), np.zeros((2, WIDTH), np.bool_)
+    out = Text(np.empty(len(forward.words) + len(reverse.words), np.int32), np.zeros_like(forward.offsets))
     count = 0
     for segment in range(len(out.offsets) - 1):
         rows = columns = 0
@@ -65,6 +60,7 @@ def _symmetrise(forward: Text, reverse: Text, grid: np.ndarray, linked: np.ndarr
                     count += 1
                 grid[e, f] = linked[0, e] = linked[1, f] = 0
         out.offsets[segment + 1] = count
+    return Text(out.words[:count], out.offsets)
 
 
 @kernel
@@ -76,12 +72,8 @@ def _grow(grid: np.ndarray, linked: np.ndarray, rows: int, columns: int) -> None
             for column in range(columns):
                 for step in range(len(NEIGHBOURS) if grid[row, column] == CHOSEN else 0):
                     e, f = row + NEIGHBOURS[step, 0], column + NEIGHBOURS[step, 1]
-                    if (
-                        0 <= e < rows
-                        and 0 <= f < columns
-                        and grid[e, f]
-                        and not (linked[0, e] and linked[1, f])
-                    ):
+                    inside = 0 <= e < rows and 0 <= f < columns
+                    if inside and grid[e, f] and not (linked[0, e] and linked[1, f]):
                         _choose(grid, linked, e, f)
                         grown = True
 

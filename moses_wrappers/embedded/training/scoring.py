@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
+from apecore.hashing import pair_keys
 from apecore.lm.columns import join_rows, row_blocks, spell, strings
 from moses_wrappers.blocking import Blocker, unmatched
-from moses_wrappers.embedded.hashing import pair_keys
 from moses_wrappers.embedded.parallel import in_parallel
 from moses_wrappers.embedded.training.extraction import Pairs, Phrases
 
@@ -39,7 +39,7 @@ def write_table(
         block = Pairs(*(column[rows] for column in pairs))
         f, e = phrases.words(block.f), phrases.words(block.e)
         counts, edit = np.maximum(block.counts, 0.5), block.f != block.e
-        # The occurrence that is left out gives its place to the lexical weight.
+        # Leave one occurrence out, and smooth with the lexical weight in its place.
         smoothed = np.maximum(block.counts - 1, 0) + np.exp(block.e_given_f.astype(float))
         scores = (
             np.log(counts / np.maximum(e_counts[block.e], 1)),
@@ -93,7 +93,7 @@ def _change(phrases: Phrases, sides: np.ndarray) -> np.ndarray:
     """A key for what is left of each pair, a column of `sides`, without the words common to both ends."""
     starts, lengths = phrases.example[sides], phrases.lengths[sides].astype(np.int32)
     for from_left in (True, False):
-        for _ in range(phrases.longest):
+        for _ in range(phrases.max_length):
             f, e = phrases.text.words.take(starts if from_left else starts + lengths - 1, mode="clip")
             same = (f == e) & lengths.all(axis=0)
             starts, lengths = starts + (same & from_left), lengths - same

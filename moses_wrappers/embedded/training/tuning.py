@@ -1,4 +1,4 @@
-"""Tuning the weights for the least expected error (Smith & Eisner 2006), over a growing pool of outputs.
+"""Minimum risk training of the weights (Smith & Eisner 2006), over a growing pool of n-best outputs.
 
 The error is smooth in the weights, and these are held near their defaults. So unlike MERT this needs no
 random restarts, and does not chase the noise of a few hundred segments.
@@ -10,23 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from apecore.lm.kneser_ney import UNKNOWN
 from apecore.lm.ngrams import Text, new_vocabulary
 from apecore.progress import track
 from apecore.storage.corpus import Words
+from moses_wrappers.config import Config
 from moses_wrappers.embedded.decoding.decoder import Decoder, beam_for
-from moses_wrappers.embedded.decoding.language_model import UNKNOWN
 from moses_wrappers.embedded.decoding.model import Model
 from moses_wrappers.embedded.decoding.options import entries_for, rank
 from moses_wrappers.embedded.decoding.paths import Found
-from moses_wrappers.files import Config
 from moses_wrappers.objective import error, error_statistics
 from moses_wrappers.settings import PhraseSettings
 
-ROUNDS, RIVALS, STEPS = 5, 30, 40
-SHARPNESS = 10.0  # From scores to the logarithms of the outputs' chances.
+ROUNDS, NBEST, STEPS = 5, 30, 40
+SHARPNESS = 10.0  # Scales the scores before the softmax over a segment's outputs.
 STEP_SIZE = 0.02
-RESTRAINT = 500  # How hard the defaults pull, in points of error times segments.
-NUDGE = 1e-3
+L2_WEIGHT = 500  # On the distance from the default weights. It is divided by the number of segments.
+EPSILON = 1e-3  # For the metric's gradient, by finite differences.
 
 
 class Pool:
@@ -66,7 +66,7 @@ def tune(
     for _ in track(range(ROUNDS), "Tuning", ROUNDS, "rounds"):
         options, rows = rank(model.trie, entries, config)
         decoder = Decoder(model.words, options, model.lm, beam_for(config, settings))
-        found = decoder.find_paths(text, RIVALS)
+        found = decoder.find_paths(text, NBEST)
         outputs = decoder.outputs(found.paths, found.steps)
         unknown = outputs.words < 0
         outputs.words[unknown] = input_words[~outputs.words[unknown]]
@@ -95,17 +95,17 @@ def _descend(weights: np.ndarray, defaults: np.ndarray, pool: Pool, metric: str)
     features = pool.features[order] - pool.features[np.repeat(order[starts], sizes)]
     features, statistics = (np.ascontiguousarray(a.T, np.float32) for a in (features, pool.statistics[order]))
     step_sizes = STEP_SIZE / (features.std(axis=1) + 0.1)
-    nudges = np.vstack((np.zeros(len(statistics)), NUDGE * np.eye(len(statistics))))
+    deltas = np.vstack((np.zeros(len(statistics)), EPSILON * np.eye(len(statistics))))
     mean = square = np.zeros_like(weights)
     for step in range(1, STEPS + 1):
         scores = np.einsum("i,ij->j", (SHARPNESS * weights).astype(np.float32), features)
-        chances = np.exp(np.maximum(scores - within_segments(np.maximum, scores), -30))
-        chances /= within_segments(np.add, chances)
-        errors = error(np.einsum("ij,j->i", statistics, chances) + nudges, metric)
-        costs = np.einsum("i,ij->j", ((errors[1:] - errors[0]) / NUDGE).astype(np.float32), statistics)
-        costs -= within_segments(np.add, chances * costs)
-        gradient = SHARPNESS * np.einsum("ij,j->i", features, chances * costs)
-        gradient = gradient + RESTRAINT / len(sizes) * (weights - defaults)
+        posterior = np.exp(np.maximum(scores - within_segments(np.maximum, scores), -30))
+        posterior /= within_segments(np.add, posterior)
+        errors = error(np.einsum("ij,j->i", statistics, posterior) + deltas, metric)
+        costs = np.einsum("i,ij->j", ((errors[1:] - errors[0]) / EPSILON).astype(np.float32), statistics)
+        costs -= within_segments(np.add, posterior * costs)
+        gradient = SHARPNESS * np.einsum("ij,j->i", features, posterior * costs)
+        gradient = gradient + L2_WEIGHT / len(sizes) * (weights - defaults)
         mean, square = 0.7 * mean + 0.3 * gradient, 0.95 * square + 0.05 * gradient**2
         direction = mean / (np.sqrt(square / (1 - 0.95**step)) + 1e-9)
         weights = weights - (1 - step / (STEPS + 1)) * step_sizes * direction

@@ -1,6 +1,6 @@
 import pytest
 
-from apecore.crawl.wellformed import ILL_FORMED, KEPT, TOO_LONG, UNDECODABLE, judge
+from apecore.crawl.wellformed import ILL_FORMED, KEPT, TOO_LONG, UNDECODABLE, check_lines
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from apecore.crawl.wellformed import ILL_FORMED, KEPT, TOO_LONG, UNDECODABLE, ju
     ],
 )
 def test_sentences_of_any_script_are_kept(line):
-    assert judge(line + "\n")[0].tolist() == [KEPT]
+    assert check_lines(line + "\n")[0].tolist() == [KEPT]
 
 
 def test_each_fault_has_its_verdict():
@@ -38,9 +38,9 @@ def test_each_fault_has_its_verdict():
         "\ufffdffnen Sie die Datei im Editor.": UNDECODABLE,
         "Sehr " * 300 + "lang.": TOO_LONG,
     }
-    assert judge("\n".join(lines) + "\n")[0].tolist() == list(lines.values())
+    assert check_lines("\n".join(lines) + "\n")[0].tolist() == list(lines.values())
 
 
 def test_a_key_survives_tokenising_but_not_another_word():
-    raw, tokenised, other = judge('Öffne „Datei 1“.\nöffne " Datei 1 " .\nÖffne „Datei 2“.\n')[1]
+    raw, tokenised, other = check_lines('Öffne „Datei 1“.\nöffne " Datei 1 " .\nÖffne „Datei 2“.\n')[1]
     assert raw == tokenised != other

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from apecore.metrics.scorer import Scorer
-from apecore.metrics.significance import MOST_BLOCKS, bootstrap
+from apecore.metrics.significance import MAX_BLOCKS, bootstrap
 
 TER = Scorer().metrics["ter"]
 
@@ -14,7 +14,7 @@ def estimate(errors):
     return bootstrap(TER, statistics)
 
 
-@pytest.mark.parametrize("count", [400, 3 * MOST_BLOCKS + 7])
+@pytest.mark.parametrize("count", [400, 3 * MAX_BLOCKS + 7])
 def test_intervals_agree_with_the_normal_approximation(count):
     errors = np.random.default_rng(0).integers(6, size=count)
     low, high = estimate(errors).interval()

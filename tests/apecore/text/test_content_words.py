@@ -27,4 +27,4 @@ def test_function_words_are_frequent_and_short():
     ],
 )
 def test_only_a_loss_counts_as_dropping(old, new, dropped):
-    assert CONTENT.dropped(old.split(), new.split()) == CONTENT.added(new.split(), old.split()) == dropped
+    assert CONTENT.dropped(old.split(), new.split()) == dropped

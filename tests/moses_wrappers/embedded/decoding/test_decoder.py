@@ -6,12 +6,13 @@ import pytest
 
 from apecore.storage.corpus import read_words
 from apecore.storage.lines import read_lines
+from apecore.text.moses_escapes import escape, unescape
+from moses_wrappers.config import DECODER_FEATURES, LANGUAGE_MODEL, Config
 from moses_wrappers.embedded.decoding.decoder import Decoder, beam_for
 from moses_wrappers.embedded.decoding.model import Model
 from moses_wrappers.embedded.decoding.options import rank
 from moses_wrappers.embedded.training.tuning import path_features
-from moses_wrappers.escaping import escape, unescape
-from moses_wrappers.files import DECODER_FEATURES, INI, LANGUAGE_MODEL, LM, Config
+from moses_wrappers.files import INI, LM
 from moses_wrappers.settings import PhraseSettings
 
 EXHAUSTIVE = PhraseSettings(beam_size=300, beam_width=100)

@@ -1,9 +1,10 @@
 import pytest
 
 from apecore.storage.corpus import Corpus
+from moses_wrappers.config import Config
 from moses_wrappers.embedded.decoding.model import Model
 from moses_wrappers.embedded.training.tuning import tune
-from moses_wrappers.files import INI, Config
+from moses_wrappers.files import INI
 from moses_wrappers.objective import scores
 from moses_wrappers.settings import PhraseSettings
 

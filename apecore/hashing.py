@@ -1,16 +1,12 @@
 """A hash set of non-negative integers in one array. A key's slot is its index into arrays of values."""
 
 import numpy as np
-from numba import njit
 
-from apecore.kernels import kernel
+from apecore.kernels import inlined, kernel
 
 EMPTY = -1
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
-
-# For small kernels that others call, where passing the arrays would cost more than the work.
-inlined = njit(forceinline=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 def new_table(capacity: int) -> np.ndarray:
@@ -38,23 +34,18 @@ def mix(digest: int, value: int) -> int:
     return int(np.int64(mixed >> np.uint64(1)))
 
 
+@kernel
 def insert(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The slot of each key, which is added if it is new."""
     slots = np.empty(len(keys), np.int32)
-    _probe_all(table, keys, slots, True)
+    for index, key in enumerate(keys):
+        slots[index] = probe(table, key)
+        table[slots[index]] = key
     return slots
 
 
+@kernel
 def find(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The slot of each key, or -1."""
-    slots = np.empty(len(keys), np.int32)
-    _probe_all(table, keys, slots, False)
+    slots = np.array([probe(table, key) for key in keys], np.int32)
     return np.where(table[slots] == keys, slots, -1)
-
-
-@kernel
-def _probe_all(table: np.ndarray, keys: np.ndarray, slots: np.ndarray, add: bool) -> None:
-    for index in range(len(keys)):
-        slots[index] = probe(table, keys[index])
-        if add:
-            table[slots[index]] = keys[index]

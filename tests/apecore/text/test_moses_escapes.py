@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moses_wrappers.escaping import escape, unescape
+from apecore.text.moses_escapes import escape, unescape
 
 
 def test_uses_the_escapes_of_moses():
