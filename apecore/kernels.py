@@ -24,8 +24,8 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
         return njit(**OPTIONS, **options)(function)
 
 
-# These two count no references to arrays, so they cannot allocate. `_nrt` is private to Numba:
-# docs/phrase.md has what it saves.
+# For the searches of TER and the decoder, which pass many arrays between small functions. These count no
+# references, so they cannot allocate. `_nrt` is private to Numba: docs/phrase.md has what it saves.
 search_kernel = partial(kernel, _nrt=False)
 inlined = njit(forceinline=True, _nrt=False, **OPTIONS)  # type: ignore[call-overload]
 

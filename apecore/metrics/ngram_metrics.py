@@ -22,10 +22,9 @@ def count_matches(symbols: np.ndarray, offsets: np.ndarray, scratch: np.ndarray,
     for pair in range(len(out)):
         hyp = symbols[offsets[pair] : offsets[pair + 1]]
         ref = symbols[offsets[len(out) + pair] : offsets[len(out) + pair + 1]]
-        keys = scratch[0, : 4 * len(ref) + 1]
+        keys = scratch[0, : 7 * len(ref) + 1]  # So sparse that probes seldom collide.
         for order in range(out.shape[1]):
-            for slot in range(len(keys)):
-                keys[slot], counts[slot] = EMPTY, 0
+            keys[:], counts[: len(keys)] = EMPTY, 0
             # An n-gram's key is the slot of its first n - 1 symbols, and its last symbol.
             for i in range(len(ref) - order):
                 key = (ref_slots[i] if order else 0) << 32 | ref[i + order]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apecore.kernels import kernel
+from apecore.kernels import kernel, search_kernel
 
 MAX_SHIFT_SIZE = 10
 MAX_SHIFT_DISTANCE = 50
@@ -39,7 +39,7 @@ class Scratch(NamedTuple):
         return cls(words, aligned, hyp_errors, ref_errors, bits, distances, beam, cells)
 
 
-@kernel
+@search_kernel
 def swapped(position: int, left: int, middle: int, right: int) -> int:
     """Where the word at `position` comes from, once the blocks left:middle and middle:right change places."""
     if position >= right:
@@ -48,7 +48,7 @@ def swapped(position: int, left: int, middle: int, right: int) -> int:
     return origin if origin < right else origin - (right - left)
 
 
-@kernel
+@search_kernel
 def next_bit_row(matches: int, rises: int, falls: int) -> tuple[int, int, int, int, int]:
     """Which cells exceed or undercut their left neighbour, the one above, and equal the one between."""
     level = (((matches & rises) + rises) ^ rises) | matches | falls
@@ -57,7 +57,7 @@ def next_bit_row(matches: int, rises: int, falls: int) -> tuple[int, int, int, i
     return (less << 1) | ~(level | carried), carried & level, more, less, level
 
 
-@kernel
+@search_kernel
 def fill_bits(scratch: Scratch, first: int, n: int, m: int) -> int:
     bits, distances = scratch.bits, scratch.distances
     rises, falls, distance = bits[first, RISES], bits[first, FALLS], distances[first] + 0
@@ -69,7 +69,7 @@ def fill_bits(scratch: Scratch, first: int, n: int, m: int) -> int:
     return distance
 
 
-@kernel
+@search_kernel
 def gain_in_bits(scratch: Scratch, n: int, m: int, left: int, middle: int, right: int) -> int:
     bits = scratch.bits
     rises, falls, gain = bits[left, RISES], bits[left, FALLS], scratch.distances[n] - scratch.distances[left]
@@ -81,7 +81,7 @@ def gain_in_bits(scratch: Scratch, n: int, m: int, left: int, middle: int, right
     return gain
 
 
-@kernel
+@search_kernel
 def start_bits(scratch: Scratch, ref: np.ndarray, n: int) -> int:
     """Set up the rows of bits, and return a distance that no order of the words can get below."""
     paired = missing = 0
@@ -97,7 +97,7 @@ def start_bits(scratch: Scratch, ref: np.ndarray, n: int) -> int:
     return missing + max(0, len(ref) - n)
 
 
-@kernel
+@search_kernel
 def start_beam(scratch: Scratch, n: int, m: int) -> None:
     ratio = m / n
     width = math.ceil(ratio / 2 + BEAM) if ratio / 2 > BEAM else BEAM
@@ -111,12 +111,12 @@ def start_beam(scratch: Scratch, n: int, m: int) -> None:
         scratch.cells[j] = j
 
 
-@kernel
+@search_kernel
 def cell(scratch: Scratch, i: int, j: int, origin: int) -> int:
     return scratch.cells[origin + j] if scratch.beam[i, 0] <= j < scratch.beam[i, 1] else UNREACHED
 
 
-@kernel
+@search_kernel
 def next_beam_row(scratch: Scratch, ref: np.ndarray, word: int, i: int, above: int, origin: int) -> None:
     """Fill in row i + 1 at `origin` from row i at `above`."""
     first = scratch.beam[i + 1, 0]
@@ -127,14 +127,14 @@ def next_beam_row(scratch: Scratch, ref: np.ndarray, word: int, i: int, above: i
         scratch.cells[origin + j], diagonal = cost, up
 
 
-@kernel
+@search_kernel
 def fill_beam(scratch: Scratch, ref: np.ndarray, first: int, n: int) -> int:
     for i in range(first, n):
         next_beam_row(scratch, ref, scratch.words[i], i, scratch.beam[i, 2], scratch.beam[i + 1, 2])
     return scratch.cells[scratch.beam[n, 2] + len(ref)]
 
 
-@kernel
+@search_kernel
 def gain_in_beam(scratch: Scratch, ref: np.ndarray, n: int, left: int, middle: int, right: int) -> int:
     beam, cells, m = scratch.beam, scratch.cells, len(ref)
     above = beam[left, 2]
@@ -153,7 +153,7 @@ def gain_in_beam(scratch: Scratch, ref: np.ndarray, n: int, left: int, middle: i
     return cells[beam[n, 2] + m] - cells[above + m]
 
 
-@kernel
+@search_kernel
 def trace(scratch: Scratch, ref: np.ndarray, n: int, in_bits: bool) -> int:
     """Walk the best path backwards to align the words and mark errors. Return its substitutions."""
     i, j, substitutions = n, len(ref), 0
@@ -181,7 +181,7 @@ def trace(scratch: Scratch, ref: np.ndarray, n: int, in_bits: bool) -> int:
     return substitutions
 
 
-@kernel
+@search_kernel
 def best_shift(
     scratch: Scratch, ref: np.ndarray, n: int, in_bits: bool, max_gain: int, checked: int
 ) -> tuple[int, int, int, int]:
@@ -230,7 +230,7 @@ def best_shift(
     return blocks[0], blocks[1], blocks[2], checked
 
 
-@kernel
+@search_kernel
 def reverse(scratch: Scratch, start: int, end: int) -> None:
     words, bits = scratch.words, scratch.bits
     for i in range(start, (start + end) // 2):
@@ -239,7 +239,7 @@ def reverse(scratch: Scratch, start: int, end: int) -> None:
         bits[i, MATCHES], bits[k, MATCHES] = bits[k, MATCHES], bits[i, MATCHES]
 
 
-@kernel
+@search_kernel
 def count_edits(scratch: Scratch, ref: np.ndarray, n: int) -> tuple[int, int, int]:
     """Shift while it helps. Return the distance that is left, its substitutions, and the shifts."""
     m = len(ref)
