@@ -29,7 +29,7 @@ from apecore.storage.corpus import read_words
 from apecore.storage.corpus import write_words
 from neural.corrector import *
 mt, src = (list(read_words(Path(f"input.{side}"))) for side in ("mt", "src"))
-member = Member.load(Path("member"), select_device(Runtime(sys.argv[1])))
+member = load_member(Path("member"), Runtime(sys.argv[1]))
 corrector = NeuralCorrector([member], Decoding(1, 1))
 write_words(Path("output.pe"), map(apply_edits, mt, corrector.edits(mt, src)))
 """

@@ -14,21 +14,21 @@ from apecore.errors import UserError
 from apecore.settings import Runtime
 from apecore.storage.corpus import Words
 from apecore.storage.files import read_json, write_json
-from neural.devices import select_device
+from neural.devices import isolated, select_device
+from neural.networks.batch import Arrays, Example, by_length
 from neural.networks.layers import MASKED, present
 from neural.networks.rows import Rows
 from neural.networks.seq2seq import Embedding, Seq2Seq
 from neural.networks.vocabulary import END_ID, UNKNOWN_ID, Vocabulary, frequent_words
-from neural.networks.weights import load_weights, save_weights
+from neural.networks.weights import Uninitialised, load_weights, save_weights
 from neural.settings import TrainingSettings
-from neural.training.batches import Arrays, Batches, Example, by_length, to_device
+from neural.training.batches import Batches
 from neural.training.schedule import Schedule
-from neural.training.trainer import Trainer
+from neural.training.trainer import Trainer, start_training
 
 SIZE, DROPOUT, WORD_DROPOUT = 128, 0.2, 0.05
-MOST_WORDS, MOST_OUTPUTS, LONGEST = 30_000, 30_000, 120
+MAX_WORDS, MAX_OUTPUTS, MAX_LENGTH = 30_000, 30_000, 120
 SEGMENTS_IN_BATCH = {"cpu": 256, "cuda": 2048}
-STEPS_BETWEEN_CHECKS = 4
 
 
 class Design(msgspec.Struct):
@@ -37,36 +37,32 @@ class Design(msgspec.Struct):
 
 
 class Translator:
-    def __init__(self, design: Design, device: torch.device) -> None:
-        self.device, self.vocabulary = device, Vocabulary(design.words, design.outputs)
-        self.output_words = torch.from_numpy(self.vocabulary.rows([design.outputs])[0, :-1]).to(device)
+    def __init__(self, design: Design, runtime: Runtime) -> None:
+        self.device, self.threads = select_device(runtime), runtime.threads
+        self.vocabulary = Vocabulary(design.words, design.outputs)
+        self.output_words = self.vocabulary.output_rows().to(self.device)
         embedding = Embedding(len(design.words), SIZE, DROPOUT, WORD_DROPOUT)
-        self.network = Seq2Seq(embedding, len(design.outputs), SIZE, DROPOUT).to(device).eval()
+        self.network = Seq2Seq(embedding, len(design.outputs), SIZE, DROPOUT).to(self.device).eval()
 
     @classmethod
     def load(cls, folder: Path, runtime: Runtime) -> "Translator":
-        translator = cls(read_json(folder / "design.json", Design), select_device(runtime))
-        load_weights(translator.network, folder)
+        with Uninitialised():
+            translator = cls(read_json(folder / "design.json", Design), runtime)
+        isolated(runtime.threads, load_weights, translator.network, folder)
         return translator
 
-    def collate(self, examples: list[Example], length: int) -> Arrays:
+    def collate(self, examples: list[Example]) -> Arrays:
         source, target = zip(*examples, strict=True)
-        return {
-            "source": self.vocabulary.rows(source, length),
-            "target": self.vocabulary.rows(target, length),
-        }
+        return {"source": self.vocabulary.rows(source), "target": self.vocabulary.rows(target)}
 
     def translate(self, segments: Sequence[Words]) -> list[Words]:
         """Greedily. No translation is empty or holds an unknown word."""
         translations: list[Words] = [[] for _ in segments]
         for indices in by_length(segments, SEGMENTS_IN_BATCH[self.device.type]):
-            rows = {"source": self.vocabulary.rows([segments[index] for index in indices])}
-            for index, ids in zip(
-                indices, self._search(to_device(rows, self.device)["source"]).tolist(), strict=True
-            ):
-                translations[index] = [
-                    self.vocabulary.outputs[each] for each in takewhile(END_ID.__ne__, ids)
-                ]
+            source = torch.from_numpy(self.vocabulary.rows([segments[index] for index in indices]))
+            found = isolated(self.threads, self._search, source.to(self.device))
+            for index, ids in zip(indices, found.tolist(), strict=True):
+                translations[index] = [self.vocabulary.outputs[i] for i in takewhile(END_ID.__ne__, ids)]
         return translations
 
     @torch.inference_mode()
@@ -84,7 +80,7 @@ class Translator:
             logits[:, UNKNOWN_ID : (UNKNOWN_ID if step else END_ID) + 1] = MASKED
             chosen.append(live.spread(logits.argmax(-1))[:, 0].masked_fill(finished, END_ID))
             finished = (chosen[-1] == END_ID) | (step + 1 >= limits)
-            if step % STEPS_BETWEEN_CHECKS == 0 and finished.all():
+            if finished.all():
                 break
             embedded = network.embedding(self.output_words[chosen[-1]])
         return torch.stack(chosen, 1)
@@ -95,23 +91,21 @@ def train_translator(
 ) -> dict[str, Any]:
     """Resumes from what `out` holds."""
     pairs = [
-        pair for pair in zip(source, target, strict=True) if all(0 < len(side) <= LONGEST for side in pair)
+        pair for pair in zip(source, target, strict=True) if all(0 < len(side) <= MAX_LENGTH for side in pair)
     ]
-    outputs = frequent_words((words for _, words in pairs), MOST_OUTPUTS)
+    outputs = frequent_words((words for _, words in pairs), MAX_OUTPUTS)
     if len(outputs) <= END_ID + 1:
         raise UserError(
             "No word occurs twice in the training triples, which is too little to learn to translate."
         )
-    design = Design(
-        list(dict.fromkeys(outputs + frequent_words((words for words, _ in pairs), MOST_WORDS))), outputs
-    )
-    device = select_device(runtime)
-    torch.manual_seed(seed)
-    translator = Translator(design, device)
+    inputs = frequent_words((words for words, _ in pairs), MAX_WORDS)
+    design = Design(list(dict.fromkeys(outputs + inputs)), outputs)
+    start_training(runtime, seed)
+    translator = Translator(design, runtime)
     settings = TrainingSettings(epochs=epochs, budget=30, batch_size=64, learning_rate=0.005, evaluations=1)
-    schedule = Schedule.plan(settings, [len(words) for _, words in pairs], device)
+    schedule = Schedule.plan(settings, [len(words) for _, words in pairs], translator.device)
     batches = Batches(
-        lambda index, *_: pairs[index], translator.collate, np.arange(len(pairs)), schedule, seed, device
+        lambda index, *_: pairs[index], translator.collate, np.arange(len(pairs)), schedule, seed
     )
     trainer = Trainer(translator.network, schedule, seed, out, "translator")
     curve = trainer.train(batches)

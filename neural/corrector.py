@@ -1,88 +1,96 @@
 """Trained members, decoded together, as a corrector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from apecore.editing.corrector import Segment
+from apecore.errors import UserError
 from apecore.metrics.ter import corpus_ter
 from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus, Words
 from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit, apply_edits
-from neural.decoding.mbr import consensus_edits
-from neural.devices import select_device
-from neural.member import Member
+from neural.decoding.mbr import mbr_edits
+from neural.member import KIND, EditMember
+from neural.sampler import DESIGN, Sampler
 
 DECODING = "decoding.json"
 SEGMENTS_AT_ONCE = 2000  # Bounds the memory that samples take.
+LOADERS: dict[str, Callable[[Path, Runtime], Sampler]] = {KIND: EditMember.load}
 
 
 class Decoding(msgspec.Struct, frozen=True):
     """The settings of one mode."""
 
     members: int
-    width: int
-    keep_bias: float = 0.0
+    width: int  # Samples from each member, or the size of the beam.
+    keep_bias: float = 0.0  # Added to the logit of KEEP in beam search.
 
 
 @dataclass(frozen=True)
 class NeuralCorrector:
-    members: list[Member]
+    """Minimum Bayes risk decoding of the members' pooled samples, or a lone member's beam search.
+
+    Each member samples the segments that are within its own limits.
+    """
+
+    members: Sequence[Sampler]
     decoding: Decoding
 
     @property
     def needs_source(self) -> bool:
-        return self.members[0].design.reads_source
+        return any(member.needs_source for member in self.members)
 
     @property
     def max_words(self) -> int:
-        return self.members[0].design.settings.max_words
+        return max(member.max_words for member in self.members)
 
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         sources = [segment.source_words for segment in segments] if self.needs_source else None
         return self.edits([segment.words for segment in segments], sources)
 
     def edits(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
-        sources = src if src is not None and self.needs_source else [[] for _ in mt]
-        fitting = [
-            index
-            for index, words in enumerate(mt)
-            if words and max(len(words), len(sources[index])) <= self.max_words
-        ]
-        proposals: list[list[WordEdit]] = [[] for _ in mt]
-        for start in range(0, len(fitting), SEGMENTS_AT_ONCE):
-            indices = fitting[start : start + SEGMENTS_AT_ONCE]
-            decoded = self._decode([mt[index] for index in indices], [sources[index] for index in indices])
-            for index, edits in zip(indices, decoded, strict=True):
-                proposals[index] = edits
-        return proposals
+        """For each segment; none for one that is empty, or too long for every member."""
+        src = src or [[] for _ in mt]
+        parts = (slice(start, start + SEGMENTS_AT_ONCE) for start in range(0, len(mt), SEGMENTS_AT_ONCE))
+        return [edits for part in parts for edits in self._decode(mt[part], src[part])]
 
     def ter(self, corpus: Corpus) -> float:
         return corpus_ter(list(map(apply_edits, corpus.mt, self.edits(corpus.mt, corpus.src))), corpus.pe)
 
-    def _decode(self, mt: list[Words], src: list[Words]) -> list[list[WordEdit]]:
-        width, keep_bias = self.decoding.width, self.decoding.keep_bias
-        if self.members[0].design.settings.search == "beam":
-            return self.members[0].best_edits(mt, src, width, keep_bias)
-        drawn = [member.samples(mt, src, width, keep_bias) for member in self.members]
-        return [
-            consensus_edits(words, list(chain(*samples))) for words, *samples in zip(mt, *drawn, strict=True)
-        ]
+    def _decode(self, mt: Sequence[Words], src: Sequence[Words]) -> list[list[WordEdit]]:
+        pools: list[list[Words]] = [[] for _ in mt]
+        for member in self.members:
+            indices = [index for index in range(len(mt)) if _fits(member, mt[index], src[index])]
+            given = [mt[index] for index in indices], [src[index] for index in indices], self.decoding.width
+            if len(self.members) == 1 and isinstance(member, EditMember) and member.settings.search == "beam":
+                found = dict(zip(indices, member.beam_edits(*given, self.decoding.keep_bias), strict=True))
+                return [found.get(index, []) for index in range(len(mt))]
+            for index, drawn in zip(indices, member.samples(*given), strict=True):
+                pools[index] += drawn
+        return [mbr_edits(words, pool) if pool else [] for words, pool in zip(mt, pools, strict=True)]
+
+
+def _fits(member: Sampler, mt: Words, src: Words) -> bool:
+    return 0 < len(mt) <= member.max_words and (len(src) <= member.max_words or not member.needs_source)
 
 
 def member_folder(model_dir: Path, number: int) -> Path:
     return model_dir / f"member-{number}"
 
 
-def load_members(model_dir: Path, count: int, runtime: Runtime) -> list[Member]:
-    device = select_device(runtime)
-    return [Member.load(member_folder(model_dir, number), device) for number in range(1, count + 1)]
+def load_member(folder: Path, runtime: Runtime) -> Sampler:
+    """Of the kind that its folder names. The first format names none."""
+    kind = read_json(folder / DESIGN, dict).get("kind", KIND)
+    if kind not in LOADERS:
+        raise UserError(f"{folder} holds a member of the unknown kind '{kind}'. Upgrade chained-ape.")
+    return LOADERS[kind](folder, runtime)
 
 
 def load(model_dir: Path, runtime: Runtime, mode: str = "best") -> NeuralCorrector:
     decoding = read_json(model_dir / DECODING, dict[str, Decoding])[mode]
-    return NeuralCorrector(load_members(model_dir, decoding.members, runtime), decoding)
+    folders = (member_folder(model_dir, number + 1) for number in range(decoding.members))
+    return NeuralCorrector([load_member(folder, runtime) for folder in folders], decoding)

@@ -1,45 +1,52 @@
-"""Choosing where, and in what precision, networks run."""
+"""Choosing where networks run, and running them without a trace in the program that hosts them."""
 
-import ctypes
-import platform
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
+from typing import TypeVar
 
 import torch
 
 from apecore.errors import UserError
 from apecore.settings import Runtime
 
+T = TypeVar("T")
+
+_THREAD_COUNT = Lock()
+os.register_at_fork(  # A child must not inherit it locked.
+    before=_THREAD_COUNT.acquire, after_in_parent=_THREAD_COUNT.release, after_in_child=_THREAD_COUNT.release
+)
+
 
 def select_device(runtime: Runtime) -> torch.device:
-    torch.set_num_threads(runtime.threads)
-    _keep_freed_memory()
     if runtime.device == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     device = torch.device(runtime.device)
-    if device.type == "cuda":
-        if (device.index or 0) >= torch.cuda.device_count():
-            raise UserError(f"--device {runtime.device}: PyTorch sees {torch.cuda.device_count()} GPUs here.")
-        torch.cuda.set_device(device.index or 0)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise UserError(f"--device {runtime.device}: PyTorch sees {torch.cuda.device_count()} GPUs here.")
     return device
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware computes in bfloat16. Elsewhere it is slow, and an LSTM on a CPU raises."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+def isolated(threads: int, work: Callable[..., T], *arguments: object) -> T:
+    """`work(*arguments)` on `threads` cores, in a thread that ends with it.
+
+    OpenMP keeps a pool of workers for each thread that has used it, and a forked child that inherits one
+    waits for them for ever. This pool ends with its thread. The caller's thread count, autocast and grad
+    mode are neither used nor changed. Ctrl-C waits for `work`, so it should be short.
+    """
+
+    def limited() -> T:
+        with _THREAD_COUNT:
+            default = torch.get_num_threads()
+            # This sets our own thread's count, and also the default of new threads, which another puts back.
+            torch.set_num_threads(threads)
+            _in_new_thread(lambda: torch.set_num_threads(default))
+        return work(*arguments)
+
+    return _in_new_thread(limited)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    # A CUDA graph must not keep casts of the weights from one step to the next.
-    return torch.autocast(
-        device.type, torch.bfloat16, has_bfloat16(device), cache_enabled=device.type == "cpu"
-    )
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the kernel, and faulting it in again costs a fifth of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        # The rare tensors above 64 MB still go back, or they would fragment the heap.
-        for option, size in ((trim_threshold, 1 << 30), (mmap_threshold, 64 << 20)):
-            ctypes.CDLL(None).mallopt(option, size)
+def _in_new_thread(work: Callable[[], T]) -> T:
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()

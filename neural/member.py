@@ -1,7 +1,7 @@
-"""One trained network with its vocabulary: a member of an ensemble, or the whole model."""
+"""The kind of ensemble member that predicts edit operations: one network, with its vocabulary."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -9,23 +9,28 @@ import msgspec
 import numpy as np
 import torch
 
+from apecore.settings import Runtime
 from apecore.storage.corpus import Words
 from apecore.storage.files import read_json, write_json
 from apecore.text.edits import WordEdit, find_edits, group_edits
 from apecore.text.operations import edit_path
 from neural.decoding.beam import beam_search
-from neural.decoding.frontier import Choices, Frontier
+from neural.decoding.frontier import Frontier, carry_out
 from neural.decoding.sampling import random_draws, sample
+from neural.devices import T, isolated, select_device
+from neural.networks.batch import Arrays, Example, by_length, to_device
 from neural.networks.editor import EditorNetwork
 from neural.networks.network import EditNetwork
 from neural.networks.paper import ChainedNetwork, ForcedNetwork, GlobalNetwork
+from neural.networks.pretrained import PretrainedEditor
 from neural.networks.vocabulary import UNKNOWN, Vocabulary
-from neural.networks.weights import load_weights, save_weights
+from neural.networks.weights import Uninitialised, load_weights, save_weights
+from neural.sampler import DESIGN
 from neural.settings import MemberSettings
-from neural.training.batches import Arrays, Example, by_length, to_device
 
+KIND = "edit-operations"
 CELLS_IN_BATCH = {"cpu": 1536, "cuda": 16384}  # Segments times hypotheses.
-MOST_SEGMENTS_IN_BATCH = {"cpu": 384, "cuda": 1024}
+MAX_SEGMENTS_IN_BATCH = {"cpu": 384, "cuda": 1024}
 
 
 class Design(msgspec.Struct):
@@ -38,107 +43,125 @@ class Design(msgspec.Struct):
     words: Words
     mt_words: int  # How many of `words`, from the start, are of the target language.
     outputs: Words
+    kind: str = KIND
 
 
-class Member:
-    def __init__(self, design: Design, device: torch.device, encoder: str = "") -> None:
-        """`encoder` is where to find the pretrained encoder, if there is one."""
-        self.design, self.device = design, device
+class EditMember:
+    """A `Sampler` around an `EditNetwork`."""
+
+    def __init__(self, design: Design, runtime: Runtime, encoder: str = "") -> None:
+        """With weights from torch's random generator. `encoder` is where a pretrained encoder is, if any."""
+        self.design, self.settings = design, design.settings
+        self.needs_source, self.max_words = design.reads_source, design.settings.max_words
+        self.device, self.threads = select_device(runtime), runtime.threads
         self.vocabulary = Vocabulary(design.words, design.outputs)
-        self.output_words = torch.from_numpy(self.vocabulary.rows([design.outputs])[0, :-1]).to(device)
-        torch.manual_seed(design.seed)
-        self.network = self._network(encoder).to(device).eval()
+        self.output_words = self.vocabulary.output_rows().to(self.device)
+        self.network = self._network(encoder).to(self.device).eval()
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> "Member":
-        member = cls(read_json(folder / "design.json", Design), device, str(folder / "encoder"))
-        load_weights(member.network, folder)
-        return member
+    def load(cls, folder: Path, runtime: Runtime) -> "EditMember":
+        def build() -> EditMember:
+            with Uninitialised():
+                member = cls(read_json(folder / DESIGN, Design), runtime, str(folder / "encoder"))
+            load_weights(member.network, folder)
+            return member
+
+        return isolated(runtime.threads, build)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        write_json(folder / "design.json", self.design)
+        write_json(folder / DESIGN, self.design)
         save_weights(self.network, folder)
-        if self.design.settings.encoder:
-            self.network.save_encoder(folder / "encoder")  # type: ignore[operator]
+        if isinstance(self.network, PretrainedEditor):
+            self.network.save_encoder(folder / "encoder")
 
     def example(self, mt: Words, src: Words, pe: Words) -> Example:
-        mt, src, pe = map(self._oriented, (mt, src if self.design.reads_source else [], pe))
-        return (mt, src, *edit_path(mt, pe))
+        """The MT and the source as the network reads them, then each operation's kind and word."""
+        mt, src = self._inputs(mt, src)
+        return (mt, src, *edit_path(mt, self._oriented(pe)))
 
-    def collate(self, examples: list[Example], length: int = 0) -> Arrays:
+    def collate(self, examples: Sequence[Example]) -> Arrays:
         """Examples to train on, or just their MT and source."""
         mt, src, *path = zip(*examples, strict=True)
-        arrays = {"mt": self.vocabulary.rows(mt, length), "src": self.vocabulary.rows(src, length)}
-        arrays |= self.network.extra_inputs(mt, src, length)
+        arrays = {"mt": self.vocabulary.rows(mt), "src": self.vocabulary.rows(src)}
+        arrays |= self.network.extra_inputs(mt, src)
         if path:
-            arrays["touched"] = self.vocabulary.rows(path[1], length)
+            arrays["touched"] = self.vocabulary.rows(path[1])
             arrays["kinds"] = np.full(arrays["touched"].shape[:2], -1, np.int8)
             for row, kinds in zip(arrays["kinds"], path[0], strict=True):
                 row[: len(kinds)] = kinds
         return arrays
 
-    @torch.inference_mode()
-    def samples(
-        self, mt: Sequence[Words], src: Sequence[Words], width: int, keep_bias: float
-    ) -> list[list[Words]]:
-        drawn: list[list[Words]] = [[] for _ in mt]
-        for indices, frontier in self._frontiers(mt, src, width):
+    def samples(self, mt: Sequence[Words], src: Sequence[Words], width: int) -> list[list[Words]]:
+        def search(frontier: Frontier, indices: list[int]) -> list[list[Words]]:
             draws = random_draws([mt[index] for index in indices], width, self.design.seed)
-            sample(frontier, draws.to(self.device), keep_bias)
-            for index, paths in zip(indices, frontier.paths(), strict=True):
-                drawn[index] = self._read(mt[index], src[index], frontier, paths)
-        return drawn
+            sample(frontier, draws.to(self.device))
+            paths = frontier.history.tolist()
+            return [self._read(mt[i], src[i], frontier, paths[row]) for row, i in enumerate(indices)]
 
-    @torch.inference_mode()
-    def best_edits(
+        return self._in_batches(search, mt, src, width)
+
+    def beam_edits(
         self, mt: Sequence[Words], src: Sequence[Words], width: int, keep_bias: float
     ) -> list[list[WordEdit]]:
-        """By beam search. Confidence is the mean probability of an edit's operations."""
-        proposals: list[list[WordEdit]] = [[] for _ in mt]
-        for indices, frontier in self._frontiers(mt, src, width):
-            scores = beam_search(frontier, keep_bias).tolist()
-            for index, paths, at_word in zip(indices, frontier.paths(), scores, strict=True):
-                edits = find_edits(mt[index], self._read(mt[index], src[index], frontier, paths[:1])[0])
-                for group in group_edits(edits):
-                    if not any(UNKNOWN in edit.words for edit in group):
-                        total = sum(sum(at_word[edit.start : edit.end + 1]) for edit in group)
-                        confidence = math.exp(
-                            total / sum(edit.end - edit.start + len(edit.words) for edit in group)
-                        )
-                        proposals[index] += [edit._replace(confidence=confidence) for edit in group]
-                proposals[index].sort()
-        return proposals
+        """The edits of each segment's best path. `keep_bias` is added to the logit of KEEP."""
+
+        def search(frontier: Frontier, indices: list[int]) -> list[list[WordEdit]]:
+            scores, paths = beam_search(frontier, keep_bias).tolist(), frontier.history[:, :1].tolist()
+            return [
+                _scored_edits(mt[index], self._read(mt[index], src[index], frontier, best)[0], at_word)
+                for index, best, at_word in zip(indices, paths, scores, strict=True)
+            ]
+
+        return self._in_batches(search, mt, src, width)
 
     def _network(self, encoder: str) -> EditNetwork:
-        settings = self.design.settings
-        if settings.encoder:
-            from neural.networks.pretrained import PretrainedEditor
-
-            return PretrainedEditor(self.vocabulary, settings, encoder)
-        if settings.architecture == "chained":
-            return ChainedNetwork(self.vocabulary, settings, self.design.mt_words)
-        kinds = {"editor": EditorNetwork, "forced": ForcedNetwork, "global": GlobalNetwork}
-        return kinds[settings.architecture](self.vocabulary, settings)
+        if self.settings.encoder:
+            return PretrainedEditor(self.vocabulary, self.settings, encoder)
+        if self.settings.architecture == "chained":
+            return ChainedNetwork(self.vocabulary, self.settings, self.design.mt_words)
+        networks = {"editor": EditorNetwork, "forced": ForcedNetwork, "global": GlobalNetwork}
+        return networks[self.settings.architecture](self.vocabulary, self.settings)
 
     def _oriented(self, words: Words) -> Words:
         return words[::-1] if self.design.mirrored else words
 
-    def _frontiers(
-        self, mt: Sequence[Words], src: Sequence[Words], width: int
-    ) -> Iterator[tuple[list[int], Frontier]]:
-        size = min(
-            MOST_SEGMENTS_IN_BATCH[self.device.type], max(1, CELLS_IN_BATCH[self.device.type] // width)
-        )
-        for indices in by_length(mt, size):
-            arrays = self.collate(
-                [(self._oriented(mt[index]), self._oriented(src[index])) for index in indices]
-            )
-            yield indices, Frontier(self.network, to_device(arrays, self.device), self.output_words, width)
+    def _inputs(self, mt: Words, src: Words) -> tuple[Words, Words]:
+        return self._oriented(mt), self._oriented(src if self.needs_source else [])
 
-    def _read(self, mt: Words, src: Words, frontier: Frontier, paths: np.ndarray) -> list[Words]:
-        mt = self._oriented(mt)
-        copyable = dict(enumerate(mt)) | dict(enumerate(self._oriented(src), frontier.memory["mt"].shape[1]))
-        choices = Choices(self.design.outputs, copyable)
-        read = cache(lambda path: self._oriented(choices.read(mt, path)))
-        return [read(tuple(path)) for path in paths.tolist()]
+    def _in_batches(
+        self,
+        search: Callable[[Frontier, list[int]], list[T]],
+        mt: Sequence[Words],
+        src: Sequence[Words],
+        width: int,
+    ) -> list[T]:
+        """`search` gets a batch's frontier and its segments' indices, and gives a result for each."""
+
+        @torch.inference_mode()
+        def decode(indices: list[int]) -> list[T]:
+            batch = to_device(self.collate([self._inputs(mt[i], src[i]) for i in indices]), self.device)
+            return search(Frontier(self.network, batch, self.output_words, width), indices)
+
+        size = min(MAX_SEGMENTS_IN_BATCH[self.device.type], CELLS_IN_BATCH[self.device.type] // width or 1)
+        results: dict[int, T] = {}
+        for indices in by_length(mt, size):
+            results.update(zip(indices, isolated(self.threads, decode, indices), strict=True))
+        return [results[index] for index in range(len(mt))]
+
+    def _read(self, mt: Words, src: Words, frontier: Frontier, paths: list[list[int]]) -> list[Words]:
+        mt, src = self._inputs(mt, src)
+        copyable = dict(enumerate(mt)) | dict(enumerate(src, frontier.memory["mt"].shape[1]))
+        read = cache(lambda path: self._oriented(carry_out(mt, path, self.design.outputs, copyable)))
+        return [read(tuple(path)) for path in paths]
+
+
+def _scored_edits(mt: Words, output: Words, log_probs: list[float]) -> list[WordEdit]:
+    """Confidence is the mean probability of an edit's operations, from `log_probs` at each MT word."""
+    edits = []
+    for group in group_edits(find_edits(mt, output)):
+        if not any(UNKNOWN in edit.words for edit in group):
+            total = sum(sum(log_probs[edit.start : edit.end + 1]) for edit in group)
+            operations = sum(edit.end - edit.start + len(edit.words) for edit in group)
+            edits += [edit._replace(confidence=math.exp(total / operations)) for edit in group]
+    return sorted(edits)

@@ -8,7 +8,8 @@ from apecore.storage.corpus import Corpus
 from apecore.text.edits import apply_edits
 from apecore.text.operations import INS
 from neural.corrector import NeuralCorrector
-from neural.training.batches import to_device
+from neural.member import EditMember
+from neural.networks.batch import to_device
 
 SIDES = {"src": "source", "mt": "MT"}
 PICTURES = 3
@@ -18,13 +19,12 @@ READABLE_LENGTHS = range(5, 15)
 
 @torch.inference_mode()
 def attention_pictures(corrector: NeuralCorrector, tune: Corpus) -> list[dict[str, Any]]:
-    """For the first few short segments that the corrector edits."""
-    member, sources = corrector.members[0], tune.src or [[] for _ in tune.mt]
-    short = [
-        pair
-        for pair in zip(tune.mt, sources, strict=True)
-        if len(pair[0]) in READABLE_LENGTHS and len(pair[1]) < 20
-    ][:CANDIDATES]
+    """The first `EditMember`'s, for the first few short segments that the corrector edits."""
+    member = next((member for member in corrector.members if isinstance(member, EditMember)), None)
+    if not member:
+        return []
+    pairs = zip(tune.mt, tune.src or [[] for _ in tune.mt], strict=True)
+    short = [(mt, src) for mt, src in pairs if len(mt) in READABLE_LENGTHS and len(src) < 20][:CANDIDATES]
     proposals = corrector.edits([mt for mt, _ in short], [src for _, src in short])
     pictures = []
     for (mt, src), edits in [pair for pair in zip(short, proposals, strict=True) if pair[1]][:PICTURES]:

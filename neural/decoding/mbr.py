@@ -1,4 +1,7 @@
-"""Decoding by least expected TER: the edits that bring the MT closest, on average, to a network's samples."""
+"""Minimum Bayes risk decoding: the edits that bring the MT closest, in expected TER, to the samples.
+
+The method is that of Kumar and Byrne (2004), with the risk estimated from samples (Eikema and Aziz, 2020).
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +14,7 @@ from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit, apply_edits, find_edits, group_edits
 from neural.networks.vocabulary import UNKNOWN
 
-MOST_CANDIDATES, MOST_CHANGES_TRIED, MOST_ROUNDS = 32, 12, 6
+MAX_CANDIDATES, MAX_CHANGES_TRIED, MAX_ROUNDS = 32, 12, 6
 
 
 class Samples:
@@ -38,16 +41,16 @@ class Samples:
         for text, weight in zip(self.texts, self.weights.tolist(), strict=True):
             for group in group_edits(find_edits(words, text)):
                 support[tuple(WordEdit(*edit[:3], 0) for edit in group)] += weight
-        return [apply_edits(words, group) for group, _ in support.most_common(MOST_CHANGES_TRIED)]
+        return [apply_edits(words, group) for group, _ in support.most_common(MAX_CHANGES_TRIED)]
 
 
-def consensus_edits(mt: Words, drawn: list[Words]) -> list[WordEdit]:
+def mbr_edits(mt: Words, drawn: list[Words]) -> list[WordEdit]:
     """Climb from the best of the MT and the commonest samples. Confidence is how often an edit helps."""
     samples = Samples(drawn)
     if samples.texts[0] == mt and 2 * samples.weights[0] >= len(drawn):
         return []  # Nothing is closer to the samples than a text that half of them share.
-    best = samples.closest([mt, *samples.texts[:MOST_CANDIDATES]])
-    for _ in range(MOST_ROUNDS):
+    best = samples.closest([mt, *samples.texts[:MAX_CANDIDATES]])
+    for _ in range(MAX_ROUNDS):
         previous, best = best, samples.closest([best, *samples.neighbours(best)])
         if best is previous:
             break

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from neural.networks.layers import MASKED, Linear, present
+from neural.networks.layers import MASKED, present
 from neural.networks.rows import Rows
 from neural.networks.vocabulary import IDENTITY, STEM
 
@@ -45,8 +45,8 @@ class Attention(nn.Module):
     def __init__(self, size: int, heads: int) -> None:
         super().__init__()
         self.heads, self.head_size = heads, size // heads
-        self.key = Linear(size, size)
-        self.query = Linear(size, size + heads * RELATIONS)
+        self.key = nn.Linear(size, size)
+        self.query = nn.Linear(size, size + heads * RELATIONS)
 
     def keys(self, states: Tensor) -> Tensor:
         """`[B, heads, T, D / heads]`, projected once for all steps."""

@@ -1,23 +1,13 @@
-"""The default post-editor: forced attention, with spelling, attention over both sides, and copying."""
+"""The editor, our default network: forced attention, plus spelling, attention on both sides and copying."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from neural.networks.attention import Attention, View
-from neural.networks.layers import (
-    LSTM,
-    BiLSTM,
-    Dropout,
-    Linear,
-    Maxout,
-    State,
-    pick_rows,
-    present,
-    project,
-    word_ids,
-)
-from neural.networks.network import Batch, EditNetwork, Position, last_words, path_positions
+from neural.networks.batch import Batch
+from neural.networks.layers import LSTM, BiLSTM, Dropout, Maxout, State, pick_rows, present, word_ids
+from neural.networks.network import EditNetwork, Position, last_words, path_positions
 from neural.networks.rows import Rows
 from neural.networks.vocabulary import IDENTITY, SPELLING, SPELLING_BUCKETS, STEM, Vocabulary
 from neural.settings import MemberSettings
@@ -46,6 +36,8 @@ class SpelledEmbedding(nn.Module):
 
 
 class EditorNetwork(EditNetwork):
+    """The forced attention of Bérard et al. (2017), with copying as in CopyNet (Gu et al., 2016)."""
+
     output_words: Tensor
 
     def __init__(self, vocabulary: Vocabulary, settings: MemberSettings, context_size: int = 0) -> None:
@@ -53,13 +45,13 @@ class EditorNetwork(EditNetwork):
         super().__init__()
         size = settings.size
         self.embedding = SpelledEmbedding(len(vocabulary.words), size, settings.word_dropout)
-        self.context = Linear(context_size, size) if context_size else None
+        self.context = nn.Linear(context_size, size) if context_size else None
         self.overlap = nn.Linear(4, size, bias=False)
         self.source_lstm, self.mt_lstm, self.joint_lstm = (BiLSTM(size, size // 2) for _ in range(3))
         self.source_norm, self.mt_norm, self.joint_norm, self.final_norm = (
             nn.LayerNorm(size) for _ in range(4)
         )
-        self.alignment, self.aligned = Attention(size, HEADS), Linear(size, size)
+        self.alignment, self.aligned = Attention(size, HEADS), nn.Linear(size, size)
 
         self.situations = nn.Embedding(4 * 3, size)  # The last kind, by the balance of the word being edited.
         self.lstm = LSTM(2 * size, size)
@@ -70,9 +62,7 @@ class EditorNetwork(EditNetwork):
         self.copying = Attention(size, 1)
         self.spelled = nn.Linear(size, size)
         self.output = nn.Linear(size, len(vocabulary.outputs))
-        self.register_buffer(
-            "output_words", torch.from_numpy(vocabulary.rows([vocabulary.outputs])[0, :-1]), False
-        )
+        self.register_buffer("output_words", vocabulary.output_rows(), persistent=False)
         self.dropout = Dropout(settings.dropout)
 
     def encode(self, batch: Batch) -> Batch:
@@ -112,7 +102,7 @@ class EditorNetwork(EditNetwork):
         state = self.lstm.step(inputs, state)
         return self._features(memory, position, rows, state[0], forced), state
 
-    def follow(self, memory: Batch, position: Position) -> Tensor:
+    def teacher_force(self, memory: Batch, position: Position) -> Tensor:
         rows = Rows(position.pointer.shape)
         return rows.spread(self._features(memory, position, rows, *self._run(memory, position, rows)))
 
@@ -120,7 +110,7 @@ class EditorNetwork(EditNetwork):
         return self.kinds(features)
 
     def word_logits(self, memory: Batch, position: Position, rows: Rows, features: Tensor) -> Tensor:
-        known = project(features, memory["output_weight"], memory["output_bias"])
+        known = functional.linear(features, memory["output_weight"], memory["output_bias"])
         view = View.beside(*_views(memory, position, rows))
         return torch.cat([known, self.copying.scores(features, memory["copy_keys"], view)[:, 0]], 1)
 
@@ -158,6 +148,7 @@ class EditorNetwork(EditNetwork):
         return torch.cat([self.dropout(last), forced], -1), forced
 
     def _run(self, memory: Batch, position: Position, rows: Rows) -> tuple[Tensor, Tensor]:
+        """The decoder's hidden states along a known path, and the states of the words being edited."""
         inputs, forced = self._inputs(memory, position, rows, rows.pick(memory["last_embedded"]))
         return rows.pick(self.lstm.run(rows.spread(inputs))), forced
 

@@ -1,22 +1,28 @@
-"""What the trainer and the decoders ask of a network that predicts edit operations."""
+"""What the trainer and the decoders ask of a network that predicts edit operations.
 
+The operations are KEEP, DEL, INS(word) and EOS, as in Bérard et al. (2017), "LIG-CRIStAL Submission for the
+WMT 2017 Automatic Post-Editing Task". Shapes: B segments, T words, Q steps or hypotheses, D features and
+C copyable words. `rows` are the cells of the `[B, Q]` grid that are computed.
+
+A batch has `mt` and `src`, each `[B, T, COLUMNS]` from `Vocabulary.rows`. To train, it also has the path:
+`kinds`, `[B, Q]` with -1 as padding, and the word that each step `touched`, `[B, Q, COLUMNS]`.
+A network's memory is a batch and what `encode` derives from it.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from apecore.storage.corpus import Words
 from apecore.text.operations import DEL, EOS, INS
+from neural.networks.batch import Arrays, Batch
 from neural.networks.layers import MASKED, State, present
 from neural.networks.rows import Rows
 from neural.networks.vocabulary import IDENTITY, OUTPUT, UNKNOWN_ID
-
-# A batch has `mt` and `src`, as `Vocabulary.rows`. To train, it also has the path: `kinds`, with -1 as
-# padding, and the `touched` word of each step. A network's memory is a batch and what it derives from it.
-Batch = dict[str, Tensor]
 
 
 class Position(NamedTuple):
@@ -34,42 +40,46 @@ def balance_change(kind: Tensor, word: Tensor, copyable: Tensor) -> Tensor:
     return (word[..., IDENTITY, None] == copyable[:, None, :, IDENTITY]) * sign[..., None]
 
 
-class EditNetwork(nn.Module):
+class EditNetwork(nn.Module, ABC):
     """An operation's probability is that of its kind, times that of its word if it inserts one."""
 
-    def extra_inputs(self, mt: Sequence[Words], src: Sequence[Words], length: int) -> dict[str, np.ndarray]:
-        """What a batch must hold besides the rows of these words, for segments padded to `length` or more."""
+    def extra_inputs(self, mt: Sequence[Words], src: Sequence[Words]) -> Arrays:
+        """What a batch must hold besides the rows of these words."""
         return {}
 
+    @abstractmethod
     def encode(self, batch: Batch) -> Batch:
         """The memory, which must hold `copyable`: the `[B, C, COLUMNS]` words that an insertion can copy."""
-        raise NotImplementedError
 
+    @abstractmethod
     def start(self, memory: Batch) -> State:
         """The decoder's first state, `[B, ...]`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def step(self, memory: Batch, position: Position, rows: Rows, state: State) -> tuple[Tensor, State]:
-        """One step of the hypotheses in `rows`: their features, and their next state."""
-        raise NotImplementedError
+        """One step of the hypotheses in `rows`: their `[rows, D]` features, and their next state.
 
-    def follow(self, memory: Batch, position: Position) -> Tensor:
-        """`[B, steps, D]`: the features along a known path."""
-        raise NotImplementedError
+        `position` is of the whole grid, and `state` is `[rows, ...]`.
+        """
 
+    @abstractmethod
+    def teacher_force(self, memory: Batch, position: Position) -> Tensor:
+        """Teacher forcing: the `[B, Q, D]` features along a known path, as `step` would give them."""
+
+    @abstractmethod
     def kind_logits(self, features: Tensor) -> Tensor:
-        raise NotImplementedError
+        """`[..., D]` gives `[..., 4]`, by KEEP, DEL, EOS and INS."""
 
+    @abstractmethod
     def word_logits(self, memory: Batch, position: Position, rows: Rows, features: Tensor) -> Tensor:
         """`[rows, outputs + C]`: the words of the vocabulary, then the copyable ones."""
-        raise NotImplementedError
 
+    @abstractmethod
     def attention(self, batch: Batch) -> tuple[str, Tensor]:
         """The side to draw as in the paper's figure 2, and the `[B, steps, words]` weights on it."""
-        raise NotImplementedError
 
     def kind_log_probs(self, memory: Batch, position: Position, logits: Tensor) -> Tensor:
-        """Past the last word there is nothing to keep or delete."""
+        """Normalise `[B, Q, 4]` logits. Past the last word there is nothing to keep or delete."""
         at_end = position.pointer >= present(memory["mt"]).sum(1, keepdim=True) - 1
         consumes = torch.arange(4, device=logits.device) <= DEL
         return logits.float().masked_fill(at_end[..., None] & consumes, MASKED).log_softmax(-1)
@@ -80,16 +90,14 @@ class EditNetwork(nn.Module):
     def path_loss(self, memory: Batch) -> Tensor:
         """The mean negative log-likelihood of a step, summed over the ways to produce an inserted word."""
         kinds, position = memory["kinds"].long(), path_positions(memory)
-        features = self.follow(memory, position)
+        features = self.teacher_force(memory, position)
         kind_log_probs = self.kind_log_probs(memory, position, self.kind_logits(features))
         loss = functional.nll_loss(
             kind_log_probs.flatten(0, 1), kinds.flatten(), ignore_index=-1, reduction="sum"
         )
 
         rows = Rows.covering(kinds == INS)
-        log_probs = self.word_logits(memory, position, rows, rows.pick(features)).log_softmax(
-            -1, dtype=torch.float32
-        )
+        log_probs = self.word_logits(memory, position, rows, rows.pick(features)).float().log_softmax(-1)
         copies = rows.pick(memory["touched"][..., IDENTITY, None] == memory["copyable"][:, None, :, IDENTITY])
         output = rows.pick(memory["touched"][..., OUTPUT, None]).long()
         first_copy = log_probs.shape[1] - copies.shape[1]

@@ -1,12 +1,13 @@
-"""The three post-editors of Bérard et al. (2017): global attention, forced attention and chained encoders."""
+"""The three networks of Bérard et al. (2017): global attention, forced attention and chained encoders."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from apecore.text.operations import INS
-from neural.networks.layers import LSTM, Dropout, Linear, Maxout, State, present, take
-from neural.networks.network import Batch, EditNetwork, Position, path_positions
+from neural.networks.batch import Batch
+from neural.networks.layers import LSTM, Dropout, Maxout, State, present, take
+from neural.networks.network import EditNetwork, Position, path_positions
 from neural.networks.rows import Rows
 from neural.networks.seq2seq import Attended, AttentionDecoder, Embedding, Encoder, Seq2Seq
 from neural.networks.vocabulary import OUTPUT, WORD, Vocabulary
@@ -23,7 +24,7 @@ class PaperNetwork(EditNetwork):
         self.encoder = Encoder(size, settings.dropout)
         self.operations = nn.Embedding(symbols, size)
         nn.init.normal_(self.operations.weight, std=0.2)
-        self.output = Linear(size, symbols)
+        self.output = nn.Linear(size, symbols)
         self.dropout = Dropout(settings.dropout)
 
     def encode(self, batch: Batch) -> Batch:
@@ -59,15 +60,15 @@ class GlobalNetwork(PaperNetwork):
         state, _ = self.decoder.step(_attended(memory), embedded, rows, state)
         return self.decoder.features(state[0], state[2], embedded), state
 
-    def follow(self, memory: Batch, position: Position) -> Tensor:
+    def teacher_force(self, memory: Batch, position: Position) -> Tensor:
         embedded = self.last_operation(position)
-        hidden, contexts, _ = self.decoder.follow(_attended(memory), memory["first"], embedded)
+        hidden, contexts, _ = self.decoder.teacher_force(_attended(memory), memory["first"], embedded)
         return self.decoder.features(hidden, contexts, embedded)
 
     def attention(self, batch: Batch) -> tuple[str, Tensor]:
         memory = self.encode(batch)
         embedded = self.last_operation(path_positions(memory))
-        return "mt", self.decoder.follow(_attended(memory), memory["first"], embedded)[2]
+        return "mt", self.decoder.teacher_force(_attended(memory), memory["first"], embedded)[2]
 
 
 class ForcedNetwork(PaperNetwork):
@@ -84,7 +85,7 @@ class ForcedNetwork(PaperNetwork):
         state = self.lstm.step(inputs, state)
         return self._features(state[0], inputs), state
 
-    def follow(self, memory: Batch, position: Position) -> Tensor:
+    def teacher_force(self, memory: Batch, position: Position) -> Tensor:
         inputs = self._inputs(memory, position)
         return self._features(self.lstm.run(inputs, self.start(memory)), inputs)
 
@@ -106,11 +107,11 @@ class ChainedNetwork(ForcedNetwork):
         """The first `mt_words` of the vocabulary are the ones that the translation model can predict."""
         super().__init__(vocabulary, settings)
         self.translation = Seq2Seq(self.embedding, mt_words, settings.size, settings.dropout, WORD)
-        self.chain = Linear(4 * settings.size, 2 * settings.size)
+        self.chain = nn.Linear(4 * settings.size, 2 * settings.size)
 
     def encode(self, batch: Batch) -> Batch:
         memory = super().encode(batch)
-        features, contexts, weights = self.translation.follow(batch["src"], batch["mt"])
+        features, contexts, weights = self.translation.teacher_force(batch["src"], batch["mt"])
         states = self.chain(torch.cat([contexts, memory["states"]], -1)).tanh()
         return {**memory, "states": states, "translation": features, "source_weights": weights}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-ROUND_ROWS = 64  # oneDNN compiles a kernel for each number of rows, so it is given multiples of this.
+ROUND_ROWS = 64  # In bfloat16, oneDNN compiles a kernel for each number of rows that it meets.
 
 
 class Rows(NamedTuple):
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 
     @classmethod
     def covering(cls, wanted: Tensor) -> "Rows":
-        """Those cells, and enough others to make a round number."""
+        """For training: those cells, and enough others to make a round number."""
         spare = (~wanted).flatten().cumsum(0) <= -wanted.sum() % ROUND_ROWS
         return cls.where(wanted | spare.view(wanted.shape))
 
@@ -70,9 +70,3 @@ class Rows(NamedTuple):
         packed = vectors.new_zeros(self.grid[0], vectors.shape[1], int(column.max()) + 1, vectors.shape[2])
         packed[segment, :, column] = vectors
         return (packed @ matrices)[segment, :, column]
-
-    def owner_grid(self, device: torch.device) -> Tensor:
-        """`[B, Q]`: the row of each cell."""
-        return (torch.arange(self.grid.numel(), device=device) if self.owners is None else self.owners).view(
-            self.grid
-        )

@@ -6,18 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from neural.networks.layers import (
-    LSTM,
-    MASKED,
-    BiLSTM,
-    Dropout,
-    Linear,
-    Maxout,
-    State,
-    present,
-    take,
-    word_ids,
-)
+from neural.networks.layers import LSTM, MASKED, BiLSTM, Dropout, Maxout, State, present, take, word_ids
 from neural.networks.rows import Rows
 from neural.networks.vocabulary import OUTPUT, UNKNOWN_ID
 
@@ -37,7 +26,7 @@ class Encoder(nn.Module):
     def __init__(self, size: int, dropout: float) -> None:
         super().__init__()
         self.lstm = BiLSTM(size, size)
-        self.bridge = Linear(size, 2 * size)
+        self.bridge = nn.Linear(size, 2 * size)
         self.dropout = Dropout(dropout)
 
     def forward(self, embedded: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -59,7 +48,7 @@ class AttentionDecoder(nn.Module):
     def __init__(self, size: int, dropout: float) -> None:
         super().__init__()
         self.lstm = LSTM(3 * size, size)
-        self.key, self.query = Linear(2 * size, size), Linear(size, size, bias=False)
+        self.key, self.query = nn.Linear(2 * size, size), nn.Linear(size, size, bias=False)
         self.energy = nn.Linear(size, 1, bias=False)
         self.maxout = Maxout(4 * size, size)
         self.dropout = Dropout(dropout)
@@ -78,14 +67,13 @@ class AttentionDecoder(nn.Module):
         weights = energy[..., 0].masked_fill(~attended.mask[:, None], MASKED).softmax(-1)
         return (hidden, cell, rows.pick(weights @ attended.states)), weights
 
-    def follow(self, attended: Attended, first: Tensor, embedded: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Teacher forcing: the hidden states, contexts and weights of all steps, each `[B, steps, ...]`."""
+    def teacher_force(self, attended: Attended, first: Tensor, embedded: Tensor) -> tuple[Tensor, ...]:
+        """The hidden states, contexts and weights of all steps, each `[B, steps, ...]`."""
         state, rows, steps = self.start(first), Rows(torch.Size([len(first), 1])), []
         for inputs in embedded.unbind(1):
             state, weights = self.step(attended, inputs, rows, state)
             steps.append((state[0], state[2], weights[:, 0]))
-        hidden, contexts, weights = (torch.stack(parts, 1) for parts in zip(*steps, strict=True))
-        return hidden, contexts, weights
+        return tuple(torch.stack(parts, 1) for parts in zip(*steps, strict=True))
 
     def features(self, hidden: Tensor, context: Tensor, embedded: Tensor) -> Tensor:
         return self.dropout(self.maxout(torch.cat([self.dropout(hidden), context, embedded], -1)))
@@ -100,16 +88,16 @@ class Seq2Seq(nn.Module):
         super().__init__()
         self.embedding, self.target_column = embedding, target_column
         self.encoder, self.decoder = Encoder(size, dropout), AttentionDecoder(size, dropout)
-        self.output = Linear(size, outputs)
+        self.output = nn.Linear(size, outputs)
 
     def encode(self, source: Tensor) -> tuple[Attended, Tensor]:
         states, first = self.encoder(self.embedding(source), present(source))
         return self.decoder.prepare(states, present(source)), first
 
-    def follow(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def teacher_force(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The features, contexts and attention weights that lead to each word of `target`."""
         embedded = functional.pad(self.embedding(target[:, :-1]), (0, 0, 1, 0))
-        hidden, contexts, weights = self.decoder.follow(*self.encode(source), embedded)
+        hidden, contexts, weights = self.decoder.teacher_force(*self.encode(source), embedded)
         return self.decoder.features(hidden, contexts, embedded), contexts, weights
 
     def word_loss(self, features: Tensor, target: Tensor) -> Tensor:
@@ -119,4 +107,4 @@ class Seq2Seq(nn.Module):
         return functional.cross_entropy(self.output(rows.pick(features)), rows.pick(wanted), ignore_index=-1)
 
     def loss(self, batch: dict[str, Tensor]) -> Tensor:
-        return self.word_loss(self.follow(batch["source"], batch["target"])[0], batch["target"])
+        return self.word_loss(self.teacher_force(batch["source"], batch["target"])[0], batch["target"])

@@ -4,9 +4,11 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
+import torch
 
 from apecore.storage.corpus import Words
 
@@ -20,7 +22,7 @@ COLUMNS = 9
 SPELLING_BUCKETS = 1 << 14
 _ROW = struct.Struct(f"{COLUMNS}i")
 _REPEATS = re.compile(r"(.)\1+")
-_MOST_CACHED = 200_000
+_MAX_CACHED = 200_000
 
 
 def frequent_words(segments: Iterable[Words], limit: int) -> Words:
@@ -36,21 +38,19 @@ class Vocabulary:
         self.words, self.outputs = words, outputs
         self._word_ids = {word: index for index, word in enumerate(words)}
         self._output_ids = {word: index for index, word in enumerate(outputs)}
-        self._rows: dict[str, bytes] = {}
+        self._cached_row = lru_cache(_MAX_CACHED)(self._row)
 
-    def rows(self, segments: Sequence[Words], length: int = 0) -> np.ndarray:
-        """`[segments, length, COLUMNS]`: each segment, END, then padding. `length` grows to fit."""
-        size = _ROW.size * max(length, max(map(len, segments)) + 1)
-        known, end = self._rows.get, self._row(END)
-        packed = (
-            (b"".join([known(word) or self._row(word) for word in words]) + end).ljust(size, b"\0")
-            for words in segments
-        )
+    def rows(self, segments: Sequence[Words]) -> np.ndarray:
+        """`[segments, longest + 1, COLUMNS]`: each segment, END, then padding."""
+        size = _ROW.size * (max(map(len, segments)) + 1)
+        packed = (b"".join(map(self._cached_row, [*words, END])).ljust(size, b"\0") for words in segments)
         return np.frombuffer(bytearray().join(packed), np.int32).reshape(len(segments), -1, COLUMNS)
 
+    def output_rows(self) -> torch.Tensor:
+        """`[outputs, COLUMNS]`."""
+        return torch.from_numpy(self.rows([self.outputs])[0, :-1])
+
     def _row(self, word: str) -> bytes:
-        if len(self._rows) > _MOST_CACHED:
-            self._rows.clear()
         lower = word.lower()
         shape = "".join(
             "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word[:40]
@@ -58,8 +58,7 @@ class Vocabulary:
         parts = (lower[-2:], lower[-3:], lower[-5:], lower[:5], _REPEATS.sub(r"\1", shape))
         spelling = (_hash(f"{index}{part}") % SPELLING_BUCKETS for index, part in enumerate(parts))
         word_id, output_id = self._word_ids.get(word, UNKNOWN_ID), self._output_ids.get(word, UNKNOWN_ID)
-        self._rows[word] = _ROW.pack(word_id, *spelling, output_id, _hash(word), _hash(lower[:5]))
-        return self._rows[word]
+        return _ROW.pack(word_id, *spelling, output_id, _hash(word), _hash(lower[:5]))
 
 
 def _hash(text: str) -> int:

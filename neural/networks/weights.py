@@ -1,11 +1,22 @@
 """A network's weights on disk, in half precision."""
 
 from pathlib import Path
+from typing import Any
 
 from safetensors.torch import load_file, save
-from torch import nn
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 WEIGHTS = "weights.safetensors"
+
+
+class Uninitialised(TorchFunctionMode):
+    """Layers that this thread builds in the block skip `nn.init`, and so draw no random numbers."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__module__", None) == nn.init.__name__:
+            return kwargs["tensor"]
+        return func(*args, **kwargs or {})
 
 
 def is_pretrained(name: str) -> bool:
@@ -14,16 +25,14 @@ def is_pretrained(name: str) -> bool:
 
 
 def save_weights(network: nn.Module, folder: Path) -> None:
-    weights = {
-        name: weight.detach().half().cpu()
-        for name, weight in network.named_parameters()
-        if not is_pretrained(name)
-    }
-    (folder / WEIGHTS).write_bytes(save(weights))
+    (folder / WEIGHTS).write_bytes(save({name: weight.half().cpu() for name, weight in _own(network)}))
 
 
 def load_weights(network: nn.Module, folder: Path) -> None:
-    weights = load_file(folder / WEIGHTS)
-    for name, weight in network.named_parameters():
-        if not is_pretrained(name):
-            weight.data.copy_(weights[name])
+    saved = load_file(folder / WEIGHTS)
+    for name, weight in _own(network):
+        weight.copy_(saved[name])
+
+
+def _own(network: nn.Module) -> list[tuple[str, Tensor]]:
+    return [(name, weight.detach()) for name, weight in network.named_parameters() if not is_pretrained(name)]

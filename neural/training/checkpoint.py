@@ -10,6 +10,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from apecore.progress import log
+from apecore.storage.files import atomic_path, remove_temporaries
 
 
 class Point(msgspec.Struct):
@@ -31,18 +32,15 @@ class Checkpoint:
     progress: Progress = field(default_factory=Progress)
 
     def save(self) -> None:
-        named = {
-            f"{group}/{index}": tensor
-            for group, tensors in self.tensors.items()
-            for index, tensor in enumerate(tensors)
-        }
+        named: dict[str, Tensor] = {}
+        for group, tensors in self.tensors.items():
+            named |= {f"{group}/{index}": tensor for index, tensor in enumerate(tensors)}
         for index, state in self.optimizer.state_dict()["state"].items():
             named |= {f"optimizer/{index}/{name}": tensor for name, tensor in state.items()}
         progress = {"progress": msgspec.json.encode(self.progress).decode()}
-        self._draft.write_bytes(
-            save({name: tensor.detach().to("cpu", copy=True) for name, tensor in named.items()}, progress)
-        )
-        self._draft.replace(self.path)
+        copies = {name: tensor.detach().to("cpu", copy=True) for name, tensor in named.items()}
+        with atomic_path(self.path) as temporary:
+            temporary.write_bytes(save(copies, progress))
 
     @torch.no_grad()
     def restore(self) -> None:
@@ -64,8 +62,4 @@ class Checkpoint:
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
-        self._draft.unlink(missing_ok=True)
-
-    @property
-    def _draft(self) -> Path:
-        return self.path.with_suffix(".draft")
+        remove_temporaries(self.path.parent)

@@ -10,10 +10,10 @@ from safetensors.torch import load_file, save
 
 from apecore.progress import track
 from apecore.storage.files import atomic_path
-from neural.devices import mixed_precision
-from neural.networks.network import Batch
+from neural.networks.batch import Batch
 from neural.networks.pretrained import PretrainedEditor
 from neural.training.batches import Batches
+from neural.training.gradients import mixed_precision
 
 PASSES = 3  # Over the cached epochs. More would learn their noise by heart.
 SEGMENTS_AT_ONCE = 32
@@ -25,9 +25,8 @@ class EncoderCache:
         self.paths = [folder / f"{step}.safetensors" for step in range(-(-batches.schedule.steps // PASSES))]
         network.pretrained.requires_grad_(False)
         folder.mkdir(exist_ok=True)
-        for path, batch in zip(
-            track(self.paths, "encoding", len(self.paths), "batches"), batches(0), strict=False
-        ):
+        paths = track(self.paths, "encoding", len(self.paths), "batches")
+        for path, batch in zip(paths, batches(0), strict=False):
             if not path.exists():
                 with atomic_path(path) as temporary:
                     temporary.write_bytes(save(_encoded(network, batch)))
@@ -35,13 +34,8 @@ class EncoderCache:
     def __call__(self, first_step: int) -> Iterator[Batch]:
         rng = Random(self.seed)
         order = [path for _ in range(PASSES) for path in rng.sample(self.paths, len(self.paths))]
-        return (
-            {
-                name: tensor.float() if tensor.is_floating_point() else tensor
-                for name, tensor in load_file(path).items()
-            }
-            for path in order[first_step:]
-        )
+        for path in order[first_step:]:
+            yield {name: t.float() if t.is_floating_point() else t for name, t in load_file(path).items()}
 
     def remove(self) -> None:
         shutil.rmtree(self.folder)

@@ -16,18 +16,18 @@ from apecore.storage.corpus import Corpus, Words
 from apecore.storage.files import write_json
 from apecore.text.edits import find_edits
 from neural.corrector import Decoding, NeuralCorrector
-from neural.devices import select_device
-from neural.member import Design, Member
+from neural.member import Design, EditMember
+from neural.networks.batch import Example
 from neural.networks.vocabulary import frequent_words
 from neural.settings import MemberSettings
-from neural.training.batches import Batches, Example
+from neural.training.batches import Batches
 from neural.training.encoder_cache import EncoderCache
 from neural.training.schedule import Schedule
-from neural.training.trainer import Trainer
+from neural.training.trainer import Trainer, start_training
 from neural.training.tuning import tune_keep_bias, tuning_sample
 
-MOST_OUTPUTS = 8000
-MOST_TRIPLES_FOR_NOISE = 200_000
+MAX_OUTPUTS = 8000
+MAX_TRIPLES_FOR_NOISE = 200_000
 CHECKPOINT_SAMPLES = 16
 
 Row = tuple[Words, Words, Words]  # MT, source and post-edit.
@@ -43,7 +43,6 @@ def train_member(
     data: Data, settings: MemberSettings, number: int, seed: int, runtime: Runtime, out: Path
 ) -> dict[str, Any]:
     """Write a member to `out/member`, and its learning curve beside it. Resumes from what `out` holds."""
-    device = select_device(runtime)
     real = list(_fitting(data.real, settings.max_words))
     if not real:
         raise UserError(f"Every training triple is longer than neural.max_words ({settings.max_words}).")
@@ -51,13 +50,15 @@ def train_member(
     reads_source = data.real.src is not None and settings.architecture in ("editor", "chained")
     mirrored = number % 2 == 0 and not settings.encoder
     seed = abs(seed) * 1000 + number
-    member = Member(_design(rows, settings, seed, mirrored, reads_source), device, settings.encoder)
+    start_training(runtime, seed)
+    member = EditMember(_design(rows, settings, seed, mirrored, reads_source), runtime, settings.encoder)
+    device = member.device
 
     # A CPU cannot afford to fine-tune a pretrained encoder, nor even to run it in every epoch.
     frozen = settings.encoder and device.type == "cpu"
     epoch = epoch_rows(len(real), len(rows), settings.real_share)
     schedule = Schedule.plan(_shortened(settings), [len(rows[row][2]) for row in epoch], device)
-    batches = Batches(NoisedExamples(member, rows, real), member.collate, epoch, schedule, seed, device)
+    batches = Batches(NoisedExamples(member, rows, real), member.collate, epoch, schedule, seed)
     cache = EncoderCache(member.network, batches, out / "encoded") if frozen else None  # type: ignore[arg-type]
     trainer = Trainer(member.network, schedule, seed, out, f"member {number}")
     curve = trainer.train(cache or batches, partial(_dev_ter, member, tuning_sample(data.tune)))
@@ -67,17 +68,14 @@ def train_member(
     trainer.checkpoint.remove()
     if cache:
         cache.remove()
-    return {
-        "triples": len(rows),
-        "steps": curve[-1].step,
-        "ter": min(point.ter for point in curve if point.ter is not None),
-    }
+    best = min(point.ter for point in curve if point.ter is not None)
+    return {"triples": len(rows), "steps": curve[-1].step, "ter": best}
 
 
-def _dev_ter(member: Member, tune: Corpus) -> float:
+def _dev_ter(member: EditMember, tune: Corpus) -> float:
     """By the kind of decoder that will be used, since they rank checkpoints differently."""
-    if member.design.settings.search == "beam":
-        return tune_keep_bias([member], Decoding(1, 1), tune)[1]
+    if member.settings.search == "beam":
+        return tune_keep_bias(member, Decoding(1, 1), tune)[1]
     return NeuralCorrector([member], Decoding(1, CHECKPOINT_SAMPLES)).ter(tune)
 
 
@@ -85,16 +83,14 @@ def _shortened(settings: MemberSettings) -> MemberSettings:
     """A member with a pretrained encoder has less to learn, and pays far more for each step."""
     if not settings.encoder:
         return settings
-    share = min(1, settings.encoder_epochs / settings.epochs)
-    return replace(
-        settings, epochs=min(settings.epochs, settings.encoder_epochs), budget=settings.budget * share
-    )
+    epochs = min(settings.epochs, settings.encoder_epochs)
+    return replace(settings, epochs=epochs, budget=settings.budget * (epochs / settings.epochs))
 
 
 class NoisedExamples:
-    def __init__(self, member: Member, rows: list[Row], real_rows: list[Row]) -> None:
-        self.member, self.rows, self.settings = member, rows, member.design.settings
-        teaching = real_rows[:: -(-len(real_rows) // MOST_TRIPLES_FOR_NOISE)] if self.settings.noise else []
+    def __init__(self, member: EditMember, rows: list[Row], real_rows: list[Row]) -> None:
+        self.member, self.rows, self.settings = member, rows, member.settings
+        teaching = real_rows[:: -(-len(real_rows) // MAX_TRIPLES_FOR_NOISE)] if self.settings.noise else []
         self.noise = Noise.learn([mt for mt, _, _ in teaching], [pe for _, _, pe in teaching])
 
     def __call__(self, index: int, rng: Random, done: float) -> Example:
@@ -121,11 +117,9 @@ def _design(
 ) -> Design:
     # Most of a post-edit repeats its MT, which must not count as a second sighting.
     inserted = [[word for edit in find_edits(mt, pe) for word in edit.words] for mt, _, pe in rows]
-    target = frequent_words(
-        (mt + new for (mt, _, _), new in zip(rows, inserted, strict=True)), settings.vocabulary
-    )
+    seen = (mt + new for (mt, _, _), new in zip(rows, inserted, strict=True))
+    target = frequent_words(seen, settings.vocabulary)
     source = frequent_words((src for _, src, _ in rows), settings.vocabulary) if reads_source else []
-    outputs = frequent_words(inserted, min(settings.vocabulary, MOST_OUTPUTS))
-    return Design(
-        settings, seed, mirrored, reads_source, list(dict.fromkeys(target + source)), len(target), outputs
-    )
+    outputs = frequent_words(inserted, min(settings.vocabulary, MAX_OUTPUTS))
+    words = list(dict.fromkeys(target + source))
+    return Design(settings, seed, mirrored, reads_source, words, len(target), outputs)

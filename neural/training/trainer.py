@@ -5,6 +5,7 @@ import signal
 import statistics
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,10 +15,11 @@ from torch import Tensor, nn
 
 from apecore.errors import UserError
 from apecore.progress import log, track
-from neural.networks.network import Batch
+from apecore.settings import Runtime
+from neural.networks.batch import Batch
 from neural.networks.weights import is_pretrained
 from neural.training.checkpoint import Checkpoint, Point
-from neural.training.gradients import LOSS_SCALE, Gradients
+from neural.training.gradients import Gradients
 from neural.training.schedule import Schedule
 
 SECONDS_BETWEEN_CHECKPOINTS = 45
@@ -26,6 +28,13 @@ TIMED_STEPS = 40
 PRETRAINED_RATE = 0.02  # Of the learning rate: more would wipe out what a pretrained encoder knows.
 AVERAGED_SHARE = 0.08  # Of the steps so far: how far back the moving average reaches.
 CURVE_POINTS = 20
+MAX_GRADIENT_NORM = 1.0
+
+
+def start_training(runtime: Runtime, seed: int) -> None:
+    """Set torch's threads, and the seed of the first weights. Unlike decoding, training owns its process."""
+    torch.set_num_threads(runtime.threads)
+    torch.manual_seed(seed)
 
 
 class Trainer:
@@ -33,15 +42,12 @@ class Trainer:
 
     def __init__(self, network: nn.Module, schedule: Schedule, seed: int, folder: Path, label: str) -> None:
         self.network, self.schedule, self.seed, self.label = network, schedule, seed, label
-        trained = {
-            name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad
-        }
+        trained = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
         self.weights: list[Tensor] = list(trained.values())
         self.average, self.best = ([weight.detach().clone() for weight in self.weights] for _ in range(2))
         self.loss = self.weights[0].new_zeros(())  # Summed since the last evaluation.
         self.optimizer = _optimizer(trained, schedule)
-        fine_tunes = any(map(is_pretrained, trained))
-        self.gradients = Gradients(network, self.loss.device, recordable=not fine_tunes)
+        self.gradients = Gradients(network, self.loss.device)
         tensors = {"weights": self.weights, "average": self.average, "best": self.best, "loss": [self.loss]}
         self.checkpoint = Checkpoint(folder / "checkpoint.safetensors", self.optimizer, tensors)
 
@@ -62,14 +68,12 @@ class Trainer:
                 started = time.monotonic()
                 self.step(batch)
                 if len(durations) < TIMED_STEPS:
-                    self._check_loss()  # Waits for a GPU, which makes the time a true one.
                     durations.append(time.monotonic() - started)
                     if len(durations) == TIMED_STEPS:
                         minutes = math.ceil(statistics.median(durations) * len(steps) / 60)
                         log.info("%s: %s steps, about %d min.", self.label, f"{len(steps):,}", minutes)
                 self._record(evaluate)
                 if stopping.is_set() or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
-                    self._check_loss()
                     self.checkpoint.save()
                     saved = time.monotonic()
                 if stopping.is_set():
@@ -80,30 +84,33 @@ class Trainer:
 
     def step(self, batch: Batch) -> None:
         progress = self.checkpoint.progress
-        self.loss += self.gradients(batch, seed=hash((self.seed, progress.steps)))
+        loss = self.gradients(batch, seed=hash((self.seed, progress.steps)))
         gradients = [weight.grad for weight in self.weights if weight.grad is not None]
-        norm = torch.nn.utils.get_total_norm(gradients, foreach=True)
-        # The fused optimisers divide by this as they go, which unscales and clips at 1 without another pass.
-        self.optimizer.grad_scale = norm.clamp(min=LOSS_SCALE)  # type: ignore[attr-defined]
-        self.optimizer.found_inf = (~norm.isfinite()).float()  # type: ignore[attr-defined]
+        norm = nn.utils.get_total_norm(gradients)
+        if not (loss + norm).isfinite():
+            raise UserError(
+                f"{self.label}: the loss became {loss:g} and its gradient {norm:g} at step "
+                f"{progress.steps + 1:,}, so training has diverged. Try a lower rate, as in "
+                f"--set neural.learning_rate={self.schedule.settings.learning_rate / 10:g}."
+            )
+        self.loss += loss
+        if norm > MAX_GRADIENT_NORM:
+            for gradient in gradients:
+                gradient /= norm / MAX_GRADIENT_NORM
         for group in self.optimizer.param_groups:
             group["lr"] = self.schedule.learning_rate(progress.steps) * group["share"]
         self.optimizer.step()
         progress.steps += 1
         if progress.steps % STEPS_BETWEEN_AVERAGES == 0 or progress.steps == self.schedule.steps:
-            with torch.no_grad():
-                torch._foreach_lerp_(
-                    self.average,
-                    self.weights,
-                    min(1, STEPS_BETWEEN_AVERAGES / AVERAGED_SHARE / progress.steps),
-                )
+            share = min(1, STEPS_BETWEEN_AVERAGES / AVERAGED_SHARE / progress.steps)
+            for average, weight in zip(self.average, self.weights, strict=True):
+                average.lerp_(weight.detach(), share)
 
     def _record(self, evaluate: Callable[[], float] | None) -> None:
         curve, steps = self.checkpoint.progress.curve, self.checkpoint.progress.steps
         evaluates = self.schedule.ends_part(steps, self.schedule.settings.evaluations)
         if not evaluates and not self.schedule.ends_part(steps, CURVE_POINTS):
             return
-        self._check_loss()
         point = Point(steps, round(self.loss.item() / (steps - (curve[-1].step if curve else 0)), 4), None)
         self.loss.zero_()
         curve.append(point)
@@ -126,35 +133,23 @@ class Trainer:
     def _out_of_patience(self) -> bool:
         return 0 < self.schedule.settings.patience <= self._evaluations_since_best()
 
-    def _check_loss(self) -> None:
-        if not self.loss.isfinite():
-            rate, steps = self.schedule.settings.learning_rate, self.checkpoint.progress.steps
-            raise UserError(
-                f"{self.label}: the loss became {self.loss.item()} by step {steps:,}, so "
-                f"training has diverged. Try a lower rate, as in --set neural.learning_rate={rate / 10:g}."
-            )
-
 
 def _optimizer(parameters: dict[str, nn.Parameter], schedule: Schedule) -> torch.optim.Optimizer:
-    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    groups: dict[tuple[float, float], list[nn.Parameter]] = defaultdict(list)
     for name, parameter in parameters.items():
+        decays = schedule.settings.optimizer == "adamw" and parameter.dim() > 1
         share = PRETRAINED_RATE if is_pretrained(name) else 1
-        groups.setdefault((share, schedule.settings.weight_decay * (parameter.dim() > 1)), []).append(
-            parameter
-        )
+        groups[share, schedule.settings.weight_decay * decays].append(parameter)
+    options = [{"params": each, "share": key[0], "weight_decay": key[1]} for key, each in groups.items()]
     if schedule.settings.optimizer == "sgd":
-        return torch.optim.SGD(
-            [{"params": group, "share": share} for (share, _), group in groups.items()], fused=True
-        )
-    options = [
-        {"params": group, "share": share, "weight_decay": decay} for (share, decay), group in groups.items()
-    ]
+        return torch.optim.SGD(options, fused=True)
     return torch.optim.AdamW(options, betas=(0.9, 0.98), fused=True)
 
 
 @torch.no_grad()
 def _copy(targets: list[Tensor], sources: list[Tensor]) -> None:
-    torch._foreach_copy_(targets, sources)
+    for target, source in zip(targets, sources, strict=True):
+        target.copy_(source)
 
 
 @contextmanager

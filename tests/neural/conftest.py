@@ -5,7 +5,7 @@ import torch
 
 from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
-from neural.member import Member
+from neural.member import EditMember
 from neural.settings import MemberSettings
 from neural.training.members import Data, train_member
 
@@ -48,7 +48,7 @@ def train(toy, runtime):
         }
         settings = MemberSettings(**small | {"evaluations": 1} | changes)
         train_member(data, settings, number, 1, runtime, folder)
-        return Member.load(folder / "member", torch.device(runtime.device))
+        return EditMember.load(folder / "member", runtime)
 
     return train
 

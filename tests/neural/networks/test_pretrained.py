@@ -7,7 +7,7 @@ from apecore.errors import UserError
 from apecore.metrics.ter import corpus_ter
 from neural import preflight
 from neural.corrector import Decoding, NeuralCorrector
-from neural.member import Member
+from neural.member import EditMember
 from neural.settings import NeuralSettings
 
 
@@ -41,7 +41,7 @@ def test_a_saved_member_holds_its_encoder(train, toy, encoder, runtime, tmp_path
     original = BertModel.from_pretrained(encoder).encoder.layer[0].output.dense.weight.half()
     train(tmp_path, encoder=str(encoder), encoder_layers=1)
     shutil.rmtree(encoder)
-    member = Member.load(tmp_path / "member", torch.device(runtime.device))
+    member = EditMember.load(tmp_path / "member", runtime)
 
     corrector = NeuralCorrector([member], Decoding(1, 8))
     assert corrector.ter(toy.tune) < 0.3 * corpus_ter(toy.tune.mt, toy.tune.pe)

@@ -6,9 +6,10 @@ import pytest
 import torch
 
 from apecore.errors import UserError
-from neural import devices
+from apecore.storage.files import read_json
 from neural.networks.network import EditNetwork
 from neural.settings import MemberSettings, TrainingSettings
+from neural.training import gradients
 from neural.training import members as training
 from neural.training.schedule import Schedule
 from neural.training.trainer import Trainer
@@ -90,9 +91,18 @@ def test_running_out_of_memory_leads_to_smaller_batches(train, tmp_path, monkeyp
 
 
 def test_a_processor_without_bfloat16_trains_in_float32(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    with devices.mixed_precision(CPU):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
+    with gradients.mixed_precision(CPU):
         assert (torch.ones(2, 2) @ torch.ones(2, 2)).dtype == torch.float32
+
+
+@pytest.mark.parametrize("architecture", ["editor", "chained"])
+def test_a_network_trains_in_bfloat16(train, tmp_path, monkeypatch, architecture):
+    monkeypatch.setattr(gradients, "has_bfloat16", lambda _: True)
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # PyTorch's own kernels run anywhere.
+    train(tmp_path, budget=0.001, size=8, architecture=architecture)
+    losses = [point["loss"] for point in read_json(tmp_path / "curve.json")]
+    assert losses[-1] < 0.9 * losses[0]
 
 
 def test_steps_adapt_to_the_corpus_and_the_device():

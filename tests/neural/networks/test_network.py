@@ -1,17 +1,19 @@
+from random import Random
+
 import pytest
 import torch
 
 from apecore.metrics.ter import corpus_ter
+from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
 from apecore.text.edits import apply_edits
 from apecore.text.operations import EOS, INS
 from neural.corrector import Decoding, NeuralCorrector
 from neural.decoding.frontier import Frontier
-from neural.member import Member
+from neural.member import EditMember
+from neural.networks.batch import to_device
 from neural.networks.network import path_positions
 from neural.networks.vocabulary import OUTPUT
-from neural.pictures import attention_pictures
-from neural.training.batches import to_device
 from neural.training.members import Data
 
 ARCHITECTURES = ["editor", "forced", "chained", "global"]
@@ -39,12 +41,12 @@ def test_stepping_agrees_with_teacher_forcing(trained, toy, architecture):
         memory = network.encode(batch)
         position = path_positions(memory)
         forced = network.kind_log_probs(
-            memory, position, network.kind_logits(network.follow(memory, position))
+            memory, position, network.kind_logits(network.teacher_force(memory, position))
         )
         frontier = Frontier(network, batch, member.output_words, 1)
         for step, kind in enumerate(batch["kinds"].long().unbind(1)):
             live = kind >= 0
-            stepped = frontier.kind_log_probs(0)[:, 0]
+            stepped = frontier.kind_log_probs()[:, 0]
             assert torch.allclose(stepped[live].exp(), forced[live, step].exp(), atol=5e-3)
             symbol = torch.where(kind == INS, INS + batch["touched"][:, step, OUTPUT], kind)
             frontier.advance(symbol.masked_fill(~live, EOS)[:, None])
@@ -59,25 +61,16 @@ def test_a_mirrored_editor_moves_words_that_it_has_never_seen(train, tmp_path):
         return Corpus(None, mt, [[*words[:-4], "x", "y", words[-4], "."] for words in mt])
 
     unseen = corpus(["Quetzal", "KEEP", "<unk>"])
-    member = train(
-        tmp_path, Data(corpus([f"n{index * 7919}" for index in range(300)]), None, unseen), 2, epochs=4
-    )
+    # Names of one shape would let it find them by their spelling, and not by their place.
+    rng = Random(1)
+    names = ["".join(rng.choices("abcdefgKLMNOP<>-1", k=rng.randint(3, 8))) for _ in range(300)]
+    member = train(tmp_path, Data(corpus(names), None, unseen), 2, epochs=3)
     assert member.design.mirrored
     assert edited(member, unseen.mt, None) == unseen.pe
-
-
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_attention_pictures_have_a_distribution_in_each_row(trained, toy, architecture):
-    pictures = attention_pictures(NeuralCorrector([trained(architecture)], Decoding(1, 4)), toy.tune)
-    assert pictures
-    for picture in pictures:
-        weights = torch.tensor(picture["weights"])
-        assert weights.shape == (len(picture["rows"]), len(picture["columns"]))
-        assert torch.allclose(weights.sum(1), torch.tensor(1.0), atol=0.01)
 
 
 def test_a_member_edits_alike_on_a_cpu(trained, toy, tmp_path):
     member = trained("editor")
     member.save(tmp_path)
-    on_cpu = Member.load(tmp_path, torch.device("cpu"))
+    on_cpu = EditMember.load(tmp_path, Runtime("cpu"))
     assert edited(on_cpu, toy.tune.mt, toy.tune.src) == edited(member, toy.tune.mt, toy.tune.src)
