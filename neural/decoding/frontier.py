@@ -96,9 +96,8 @@ class Frontier:
         pointer, copyable = self.position.pointer, self.memory["copyable"]
         word = self.output_words[choice.clamp(max=outputs - 1)]
         if copyable.shape[1]:
-            word = torch.where(
-                choice[..., None] < outputs, word, take(copyable, (choice - outputs).clamp(min=0))
-            )
+            copied = take(copyable, (choice - outputs).clamp(min=0))
+            word = torch.where(choice[..., None] < outputs, word, copied)
         word = torch.where(kind[..., None] == INS, word, take(self.memory["mt"], pointer))
         balance = self.position.balance + balance_change(kind, word, copyable)
         self.position = Position(pointer + (kind <= DEL), kind, word, balance)

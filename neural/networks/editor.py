@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from neural.networks.attention import Attention, View
 from neural.networks.batch import Batch
-from neural.networks.layers import LSTM, BiLSTM, Dropout, Maxout, State, pick_rows, present, word_ids
+from neural.networks.layers import LSTM, BiLSTM, Dropout, Maxout, State, present, take, word_ids
 from neural.networks.network import EditNetwork, Position, last_words, path_positions
 from neural.networks.rows import Rows
 from neural.networks.vocabulary import IDENTITY, SPELLING, SPELLING_BUCKETS, STEM, Vocabulary
@@ -139,10 +139,7 @@ class EditorNetwork(EditNetwork):
 
     def _inputs(self, memory: Batch, position: Position, rows: Rows, last: Tensor) -> tuple[Tensor, Tensor]:
         """The decoder's input, and the part of it that is the state of the word being edited."""
-        places = (
-            position.pointer + memory["mt"].shape[1] * torch.arange(rows.grid[0], device=last.device)[:, None]
-        )
-        forced = self.dropout(pick_rows(memory["states"].flatten(0, 1), rows.pick(places)))
+        forced = self.dropout(rows.pick(take(memory["states"], position.pointer)))
         owed = position.balance.gather(2, position.pointer[..., None])[..., 0].sign()
         last = last + self.situations(rows.pick(3 * position.last_kind + owed + 1))
         return torch.cat([self.dropout(last), forced], -1), forced

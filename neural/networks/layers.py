@@ -19,13 +19,10 @@ def take(states: Tensor, positions: Tensor) -> Tensor:
     """`[B, T, D]` at `[B, Q]` gives `[B, Q, D]`."""
     segments, length, _ = states.shape
     flat = positions + length * torch.arange(segments, device=states.device)[:, None]
-    return pick_rows(states.flatten(0, 1), flat)
-
-
-def pick_rows(table: Tensor, index: Tensor) -> Tensor:
+    table = states.flatten(0, 1)
     if table.is_cuda and table.is_floating_point():
-        return functional.embedding(index, table)  # Its gradient is repeatable there; index_select's is not.
-    return table.index_select(0, index.flatten()).view(*index.shape, table.shape[1])
+        return functional.embedding(flat, table)  # Its gradient is repeatable there; index_select's is not.
+    return table.index_select(0, flat.flatten()).view(*flat.shape, table.shape[1])
 
 
 def word_ids(words: Tensor, dropout: float) -> Tensor:
@@ -58,9 +55,8 @@ class LSTM(nn.LSTM):
     def step(self, inputs: Tensor, state: State) -> State:
         """`[rows, inputs]` gives the next hidden state and cell, each `[rows, size]`."""
         from_inputs, from_hidden, input_bias, hidden_bias = self.parameters()
-        gates = functional.linear(inputs, from_inputs, input_bias) + functional.linear(
-            state[0], from_hidden, hidden_bias
-        )
+        gates = functional.linear(inputs, from_inputs, input_bias)
+        gates = gates + functional.linear(state[0], from_hidden, hidden_bias)
         let_in, keep, new, let_out = gates.chunk(4, -1)
         cell = torch.addcmul(keep.sigmoid() * state[1], let_in.sigmoid(), new.tanh())
         return let_out.sigmoid() * cell.tanh(), cell
@@ -77,9 +73,8 @@ class BiLSTM(nn.Module):
         """`[B, T, inputs]` gives `[B, T, 2 * size]`."""
         length = mask.shape[1]
         mirror = (mask.sum(1, keepdim=True) - 1 - torch.arange(length, device=mask.device)) % length
-        return torch.cat(
-            [self.rightward.run(inputs), take(self.leftward.run(take(inputs, mirror)), mirror)], -1
-        )
+        rightward, leftward = self.rightward.run(inputs), self.leftward.run(take(inputs, mirror))
+        return torch.cat([rightward, take(leftward, mirror)], -1)
 
 
 class Maxout(nn.Linear):

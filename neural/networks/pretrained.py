@@ -47,11 +47,8 @@ class PretrainedEditor(EditorNetwork):
                     ends[side][row, index] = len(ids), len(ids) + len(word) - 1
                     ids += word
             pieces[row, : len(ids)] = ids[: pieces.shape[1]]
-        longest = (pieces >= 0).sum(1).max()
-        return {
-            "pieces": pieces[:, :longest].copy(),
-            **{f"{side}_pieces": each.clip(max=longest - 1) for side, each in ends.items()},
-        }
+        clipped = {f"{side}_pieces": each.clip(max=pieces.shape[1] - 1) for side, each in ends.items()}
+        return {"pieces": pieces, **clipped}
 
     def contexts(self, batch: Batch) -> Batch:
         pieces = batch["pieces"][:, : int((batch["pieces"] >= 0).sum(1).max())]

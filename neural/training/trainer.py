@@ -2,7 +2,6 @@
 
 import math
 import signal
-import statistics
 import threading
 import time
 from collections import defaultdict
@@ -58,20 +57,16 @@ class Trainer:
         self.checkpoint.restore()
         progress = self.checkpoint.progress
         steps = range(progress.steps, self.schedule.steps)
-        saved = time.monotonic()
-        durations: list[float] = []
+        started = saved = time.monotonic()
         self.network.train()
         with _deferred_stop() as stopping:
             for _, batch in zip(track(steps, self.label, len(steps)), batches(progress.steps), strict=False):
                 if self._out_of_patience():
                     break
-                started = time.monotonic()
                 self.step(batch)
-                if len(durations) < TIMED_STEPS:
-                    durations.append(time.monotonic() - started)
-                    if len(durations) == TIMED_STEPS:
-                        minutes = math.ceil(statistics.median(durations) * len(steps) / 60)
-                        log.info("%s: %s steps, about %d min.", self.label, f"{len(steps):,}", minutes)
+                if progress.steps == steps.start + TIMED_STEPS:
+                    minutes = math.ceil((time.monotonic() - started) / TIMED_STEPS * len(steps) / 60)
+                    log.info("%s: %s steps, about %d min.", self.label, f"{len(steps):,}", minutes)
                 self._record(evaluate)
                 if stopping.is_set() or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
                     self.checkpoint.save()
