@@ -15,7 +15,8 @@ SIZES = (100_000, 1_000_000)
 EDIT = "from pipeline import PostEditor; PostEditor.load('model').edit(open('new.mt').read().splitlines())"
 PREPARE = """
 import luigi
-from tasks.data.preparing import Job, Tokenise
+from tasks.data.preparing import Tokenise
+from tasks.job import Job
 assert luigi.build([Tokenise(Job("work", "big", "es", "en"))], local_scheduler=True, log_level="ERROR")
 """
 

@@ -77,7 +77,7 @@ def apply_model(
         if src is None and editor.needs_source:
             advice = "Give it with --src." if is_plain(mt_path) else "Name its column with --columns."
             raise UserError(f"{request.model} needs the source of {mt_path}. {advice}")
-        results = editor.edit(mt, src)
+        results = editor.edit(mt, src, ids=ids, limits=limits)
         too_long += sum([result.too_long for result in results])
         progress.advance(len(results))
         return results

@@ -18,6 +18,9 @@ def main() -> None:
         description="Apply and score automatic post-editing.",
         epilog="To train a model: luigi --module pipeline TrainChainedAPE --help",
     )
+    parser.add_argument("--version", action="store_true", help="print the version, which names its commit")
+    if sys.argv[1:] == ["--version"]:
+        return print(import_module("apecore.version").package_version())
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f"pipeline.commands.{name}")

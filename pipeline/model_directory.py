@@ -31,7 +31,7 @@ MODEL = "model.json"
 WEIGHTS = "weights-" + "[0-9a-f]" * 16
 
 
-class SavedLink(msgspec.Struct):
+class SavedStep(msgspec.Struct):
     stage: str
     mode: str
 
@@ -40,8 +40,8 @@ class SavedLink(msgspec.Struct):
         return f"calibration-{self.stage}-{self.mode}.json"
 
 
-class Mode(msgspec.Struct):
-    links: list[SavedLink]  # With none, the MT comes back unchanged.
+class Mode(msgspec.Struct, rename={"steps": "links"}):
+    steps: list[SavedStep]  # With none, the MT comes back unchanged.
     reason: str  # What the gate found.
 
 

@@ -1,24 +1,25 @@
 """Applying a trained model from Python."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from apecore.editing.loading import Link, TextSettings, load_editor
+from apecore.editing.editor import Editor, Result
+from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.errors import UserError
+from apecore.text.limits import Limits
+from pipeline.kinds import find_kind
 from pipeline.model_directory import open_model
 from pipeline.runtime import make_runtime
-
-if TYPE_CHECKING:
-    from apecore.editing.editor import Editor, Result
 
 BATCH_SIZE = 2000
 
 
 class PostEditor:
-    def __init__(self, editor: "Editor", text: TextSettings, idle: str | None) -> None:
+    """A saved model, ready to post-edit. It may be shared by threads, and used after a fork."""
+
+    def __init__(self, editor: Editor, text: TextSettings, idle: str | None) -> None:
         self._editor = editor
         self.needs_source = editor.corrector.needs_source
         self.source_lang, self.target_lang = text.source_lang, text.target_lang
@@ -36,7 +37,14 @@ class PostEditor:
         threads: int | None = None,
         moses_root: str | Path | None = None,
     ) -> "PostEditor":
-        """Open a model directory. `protected_terms` are added to those that it was trained with."""
+        """Open a model directory.
+
+        mode: `best`, or `fast`, which decodes with less.
+        min_confidence: Edits that are less likely than this to help are not made.
+        protected_terms: Added to those that it was trained with.
+        device, threads: Where neural correctors run; by default a GPU if there is one, and all cores.
+        moses_root: A Moses to decode phrases with, in place of the embedded engine.
+        """
         runtime = make_runtime(device, threads, moses_root)
         if not 0 <= min_confidence <= 1:
             raise UserError(f"The minimum confidence must be from 0 to 1, not {min_confidence}.")
@@ -46,25 +54,38 @@ class PostEditor:
         text, weights, chosen = model.text, Path(path, model.weights), model.modes[mode]
         if terms := tuple(_strings(protected_terms, "protected_terms")):
             text = msgspec.structs.replace(text, protect=True, protected_terms=text.protected_terms + terms)
-        links = [
-            Link(each.stage, each.mode, weights / each.stage, weights / each.calibration)
-            for each in chosen.links
+        steps = [
+            Step(find_kind(each.stage), each.mode, weights / each.stage, weights / each.calibration)
+            for each in chosen.steps
         ]
-        editor = load_editor(links, text, weights / "spacing.json", runtime, min_confidence)
-        return cls(editor, text, None if links else chosen.reason)
+        editor = load_editor(steps, text, weights / "spacing.json", runtime, min_confidence)
+        return cls(editor, text, None if steps else chosen.reason)
 
-    def edit(self, mt: Iterable[str], src: Iterable[str] | None = None) -> list["Result"]:
-        """One result for each segment, with its `.text`, its `.edits`, and whether it was `.too_long`."""
+    def edit(
+        self,
+        mt: Iterable[str],
+        src: Iterable[str] | None = None,
+        *,
+        ids: Sequence[str | int] | None = None,
+        limits: Sequence[Limits | None] | None = None,
+    ) -> list[Result]:
+        """One result for each segment, with its `.text`, its `.edits`, and whether it was `.too_long`.
+
+        `src` is the source, and `ids` and `limits` are what a file says of each segment.
+        """
         targets = _strings(mt, "mt")
         sources = None if src is None else _strings(src, "src")
         if sources is None and self.needs_source:
             raise UserError("This model reads the source as well as the MT. Pass it as src.")
-        if sources is not None and len(sources) != len(targets):
-            raise UserError(f"mt has {len(targets):,} segments, but src has {len(sources):,}.")
+        for name, side in {"src": sources, "ids": ids, "limits": limits}.items():
+            if side is not None and len(side) != len(targets):
+                raise UserError(f"mt has {len(targets):,} segments, but {name} has {len(side):,}.")
         results = []
         for start in range(0, len(targets), BATCH_SIZE):
             batch = slice(start, start + BATCH_SIZE)
-            results += self._editor.edit(targets[batch], sources and sources[batch])
+            results += self._editor.edit(
+                targets[batch], sources and sources[batch], ids and ids[batch], limits and limits[batch]
+            )
         return results
 
 

@@ -1,11 +1,21 @@
 """The options that say where work runs, checked in one way for every interface."""
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from apecore.errors import UserError
 from apecore.settings import Runtime
-from tasks.cache.machine import core_count
+
+
+def core_count() -> int:
+    """The cores that this process may use, within a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, max(1, quota // period))
+    return cores
 
 
 def make_runtime(

@@ -31,10 +31,14 @@ def corpus(tmp_path_factory):
 @pytest.fixture
 def make_job(corpus, tmp_path):
     """`make_job(**fields)`: a job on `corpus`, in a work directory of this test's own."""
+    from pipeline.kinds import BUILT_IN, locate
+    from pipeline.recipes import load_recipe
     from tasks.job import Job
 
     splits = {split: str(corpus / split) for split in ("train", "dev", "test")}
     defaults = {"work_dir": str(tmp_path / "work"), "source_lang": "en", "target_lang": "de", **splits}
+    defaults |= {"kinds": tuple(map(locate, BUILT_IN)), "stages": ("phrase", "neural")}
+    defaults |= {"recipe": load_recipe("default")}
     return lambda **fields: Job(**defaults | fields)
 
 
@@ -44,14 +48,14 @@ def build():
     from luigi.task_register import Register
 
     def forget(stage):
-        for remembered in ("_complete", "inputs", "directory", "manifest"):
+        for remembered in ("_complete", "_inputs", "key", "cleaned", "directory", "manifest"):
             vars(stage).pop(remembered, None)
 
     def complete(stage, ran):
         if not stage.complete():
             for upstream in stage.requires():
                 complete(upstream, ran)
-            for upstream in stage.requires_later():
+            for upstream in stage.upstream():
                 complete(upstream, ran)
             if not stage.complete():
                 list(stage.run())

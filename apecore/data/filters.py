@@ -1,7 +1,10 @@
 """Which training triples to drop, and why."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TextIO
 
+import msgspec
 from rapidfuzz.distance import Indel
 from xxhash import xxh3_64_intdigest
 
@@ -37,12 +40,29 @@ class Overlap:
 
 
 class TripleFilter:
-    """With no `settings`, drops only what is empty or in `held_out`."""
+    """With no `settings`, drops only what is empty, in `held_out`, or among those that `moved` to dev."""
 
-    def __init__(self, settings: FilterSettings | None, held_out: Overlap) -> None:
-        self._settings = settings
-        self._held_out = held_out
+    def __init__(
+        self, settings: FilterSettings | None, held_out: Overlap, moved: Iterable[Triple] = ()
+    ) -> None:
+        self._settings, self._held_out, self._moved = settings, held_out, set(moved)
         self._seen: set[int] = set()
+        self.kept, self.dropped = 0, Counter[str]()
+
+    def keep(
+        self, triples: Iterable[Triple], use_source: bool = True, record: TextIO | None = None
+    ) -> Iterator[Triple]:
+        """`record` gets the position and reason of each triple that is dropped, as JSON Lines."""
+        for position, triple in enumerate(triples, 1):
+            usable = triple if use_source else triple._replace(src=None)
+            if reason := "moved to dev" if triple in self._moved else self.reason_to_drop(usable):
+                self.dropped[reason] += 1
+                if record:
+                    entry = {"triple": position, "reason": reason, **triple._asdict()}
+                    record.write(msgspec.json.encode(entry).decode() + "\n")
+            else:
+                self.kept += 1
+                yield usable
 
     def reason_to_drop(self, triple: Triple) -> str | None:
         if is_empty(triple):

@@ -1,4 +1,4 @@
-"""Cutting a dev set from the training triples, for users who have none."""
+"""The held-out sets: cutting dev from the training triples, for users who have none, and halving it."""
 
 from collections.abc import Iterable
 
@@ -26,3 +26,9 @@ def cut_dev(train: Iterable[Triple], test: Overlap) -> list[Triple]:
                 limit = max(lowest)
     size = min(len(lowest), ENOUGH) // TRIPLES_PER_DEV_TRIPLE
     return [lowest[key] for key in sorted(lowest)[:size]]
+
+
+def halve_dev(dev: list[Triple]) -> dict[str, list[Triple]]:
+    """By position, so that correcting a word never moves a segment to the other half."""
+    dev = [triple for triple in dev if (triple.mt or "").strip()]
+    return {"tune": dev[::2], "check": dev[1::2]}

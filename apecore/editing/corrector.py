@@ -35,7 +35,7 @@ class Segment:
 def make_segments(
     tokenizers: Tokenizers,
     mt: Sequence[str],
-    src: Sequence[str] | None = None,
+    src: Sequence[str | None] | None = None,
     ids: Sequence[str | int] | None = None,
     limits: Sequence[Limits | None] | None = None,
 ) -> list[Segment]:

@@ -7,12 +7,16 @@ from typing import Any
 
 import luigi
 import msgspec
+from msgspec.structs import replace
 
 from apecore.errors import UserError
-from apecore.storage.files import copy_file, same_content
+from apecore.settings import Runtime
+from apecore.storage.files import copy_file, same_content, value_digest
 from pipeline.applying import Request, apply_model, describe
+from pipeline.kinds import locate
 from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
 from pipeline.model_directory import MODEL, open_model
+from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
 from tasks.job import Job
 
@@ -29,20 +33,20 @@ class Apply(Stage):
     def request(self) -> Request:
         return msgspec.json.decode(self.request_json, type=Request)
 
-    def files(self) -> Sequence[Path]:
-        # The model's own file has the checksums of all its weights.
-        return [Path(self.request.model, MODEL), *self.request.files]
-
-    def settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = msgspec.structs.asdict(self.request) | {"model": None}
+    def inputs(self) -> dict[str, Any]:
+        request = self.request
+        key: dict[str, Any] = msgspec.structs.asdict(request) | {"mt_version": self.job.mt_version}
         for name in ("mt", "src", "protected_terms"):
-            settings[name] = settings[name] and Path(settings[name]).suffixes
-        moses = self.job.runtime.moses_root is not None
-        return settings | {"mt_version": self.job.mt_version, "results": self.results, "moses": moses}
+            key[name] = key[name] and [Path(key[name]).suffixes, Path(key[name])]
+        # The model's own file has the checksums of all its weights. A command may hold a secret.
+        key |= {"model": Path(request.model, MODEL), "mt_command": value_digest(request.mt_command)}
+        key["kinds"] = [self.job.given_kind(name) for name in self.job.stages]
+        return {"request": Given(request, key), "results": self.results, "device": self.runtime}
 
-    def build(self, out: Path) -> dict[str, Any]:
-        output, *edits = (out / name for name in self.results)
-        return apply_model(self.request, self.job.runtime, output, edits[0] if edits else None)
+    @staticmethod
+    def build(out: Path, request: Request, results: Sequence[str], device: Runtime) -> dict[str, Any]:
+        output, *edits = (out / name for name in results)
+        return apply_model(request, device, output, edits[0] if edits else None)
 
 
 class PostEdit(EntryTask):
@@ -76,8 +80,14 @@ class PostEdit(EntryTask):
     @cached_property
     def stage(self) -> Apply:
         work_dir = str(Path(self.work_dir).absolute())
-        job = Job(work_dir, train="", target_lang="", mt_version=self.mt_version, runtime=self.runtime)
-        return Apply(job, msgspec.json.encode(self.request).decode(), list(self.targets))
+        modes = open_model(Path(self.model)).modes.values()
+        stages = tuple(dict.fromkeys(step.stage for mode in modes for step in mode.steps))
+        job = Job(work_dir, "", "", kinds=tuple(map(locate, stages)), stages=stages, runtime=self.runtime)
+        return Apply(
+            replace(job, mt_version=self.mt_version),
+            msgspec.json.encode(self.request).decode(),
+            list(self.targets),
+        )
 
     def preflight(self) -> None:
         self.require("model", "output")

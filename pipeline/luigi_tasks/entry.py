@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import luigi
+from luigi.cmdline_parser import CmdlineParser
 
 from apecore import formats
 from apecore.crawl import shards
@@ -16,6 +17,7 @@ from apecore.errors import UserError
 from apecore.progress import log
 from apecore.settings import Runtime
 from apecore.storage.files import check_output, file_digest
+from pipeline.kinds import BUILT_IN, locate
 from pipeline.luigi_tasks import failures
 from pipeline.luigi_tasks.setup import declare_resources
 from pipeline.recipes import load_recipe
@@ -26,7 +28,6 @@ from tasks.job import Job
 
 EXAMPLE = Path("output/example")
 EXAMPLE_DATA = EXAMPLE / "data"
-STAGES = ("phrase", "neural")
 
 
 def option(description: str, default: str = "") -> Any:
@@ -51,7 +52,8 @@ class EntryTask(luigi.Task):
         self.task_id += f"_{uuid.uuid4().hex[:8]}"
         check_output(Path(self.work_dir), [], folder=True)
         self.preflight()
-        declare_resources()
+        if CmdlineParser.get_instance():  # Made in Python, a task leaves the scheduler to its caller.
+            declare_resources()
         work_dir.enter(Path(self.work_dir).absolute())
         failures.no_outcome[0] = True
 
@@ -117,7 +119,7 @@ class JobTask(EntryTask):
     source_lang = option("The language of the source, such as en.")
     target_lang = option("The language of the MT, such as de or pt_BR.")
     tokenized: Any = luigi.BoolParameter(description="The triples are already tokenised.", positional=False)
-    stages = option("phrase, neural or both.", "both")
+    stages = option("The correctors to train, such as phrase or phrase,neural.", "both")
     recipe = option("A bundled recipe, such as quick, or a TOML file.")
     set = option("key=value,key=value over the recipe, such as gate=off.")
     engine = option("embedded or moses, for the phrase stage.", "embedded")
@@ -143,12 +145,15 @@ class JobTask(EntryTask):
             raise UserError(f"--engine takes embedded or moses, not '{self.engine}'.")
         if self.moses_root and self.engine != "moses":
             raise UserError("--moses-root is for --engine moses. Add that, or leave it out.")
+        stages = self._stages()
+        kinds = list(dict.fromkeys([*BUILT_IN, *stages]))
         return Job(
             work_dir=str(Path(self.work_dir).absolute()),
             columns=self.columns or None,
             tokenized=self.tokenized,
-            stages=self._stages(),
-            recipe=load_recipe(self.recipe or ("example" if self.is_example else "default"), self.set),
+            kinds=tuple(map(locate, kinds)),
+            stages=stages,
+            recipe=load_recipe(self.recipe or ("example" if self.is_example else "default"), self.set, kinds),
             engine=self.engine,
             mt_command=self.mt_command or None,
             mt_version=self.mt_version,
@@ -191,11 +196,9 @@ class JobTask(EntryTask):
             data["monolingual"] = shards.absolute(self.monolingual)
         return {"source_lang": self.source_lang or None, "target_lang": self.target_lang, **data}
 
-    def _stages(self) -> Any:
-        names = STAGES if self.stages == "both" else re.split(r"[,+ ]+", self.stages.strip())
-        if not all(name in STAGES for name in names):
-            raise UserError(f"--stages takes phrase, neural or both, not '{self.stages}'.")
-        return tuple(stage for stage in STAGES if stage in names)
+    def _stages(self) -> tuple[str, ...]:
+        names = ["phrase", "neural"] if self.stages == "both" else re.split(r"[,+ ]+", self.stages.strip())
+        return tuple(dict.fromkeys([*(name for name in BUILT_IN if name in names), *names]))
 
 
 def check_readable(paths: Sequence[Path]) -> None:

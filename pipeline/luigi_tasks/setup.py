@@ -13,10 +13,11 @@ from luigi.rpc import RemoteScheduler, RPCError
 
 from apecore.errors import UserError
 from apecore.progress import show_log
+from pipeline import TASKS
 from pipeline.luigi_tasks import failures
+from pipeline.runtime import core_count
 from tasks.cache import machine
 
-ENTRY_MODULES = ("pipeline.luigi_tasks.train", "pipeline.luigi_tasks.apply", "pipeline.luigi_tasks.synthetic")
 FAILURES = ("task_failed", "missing_data", "scheduling_error", "unhandled_exception")
 DEFAULTS: dict[str, dict[str, Any]] = {
     # Stages have locks of their own, and a second worker is started with the same command.
@@ -39,13 +40,13 @@ def install() -> None:
     multiprocessing.set_start_method("fork", force=True)
     show_log()
     failures.install()
-    for module in ENTRY_MODULES:
-        import_module(module)
+    for module in TASKS.values():
+        import_module(f"pipeline.{module}")
 
 
 def declare_resources() -> None:
     """Give the scheduler this machine's cores and GPUs, unless it has been told how many there are."""
-    here = {"cores": machine.core_count(), "gpus": max(1, len(machine.gpu_ids()))}
+    here = {"cores": core_count(), "gpus": max(1, len(machine.gpu_ids()))}
     core = luigi.interface.core()
     if core.local_scheduler:
         # Someone who asks for more workers than there are cores means it: they may wait on downloads.

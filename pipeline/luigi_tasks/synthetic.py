@@ -15,7 +15,7 @@ from apecore.synthetic.summary import funnel_table
 from pipeline.luigi_tasks.entry import EXAMPLE, EXAMPLE_DATA, JobTask, option
 from tasks.cache.stage import Stage
 from tasks.job import Job
-from tasks.synthetic.crawl import Select
+from tasks.synthetic.crawl import Deduplicate, Select
 from tasks.synthetic.triples import GeneratedWords, SyntheticText
 
 
@@ -43,7 +43,7 @@ class _CrawlTask(JobTask):
 
     def run(self) -> None:
         # Only now are the shards known that a list of paths names.
-        listed = [path for shard in Select(self.job).requires_later() for path in shard.files()]
+        listed = [Path(shard.address) for shard in Deduplicate(self.job).cleaned]
         for path in self.targets():
             check_output(path, listed)
         super().run()

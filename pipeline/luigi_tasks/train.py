@@ -7,80 +7,75 @@ from typing import Any
 
 import msgspec
 
-from apecore import formats
-from apecore.editing.loading import read_terms
 from apecore.errors import UserError
 from apecore.evaluation.score_table import score_lines
 from apecore.evaluation.scores import Scores
-from apecore.storage.files import check_output, file_digest, read_json
+from apecore.storage.files import check_output, file_digest
 from pipeline import model_directory
 from pipeline.luigi_tasks.entry import EXAMPLE, EXAMPLE_DATA, JobTask
-from pipeline.model_directory import Contents, Mode, Model, SavedLink
+from pipeline.model_directory import Contents, Mode, Model, SavedStep
 from tasks.cache.stage import Stage
 from tasks.data.preparing import FilterTriples, Tokenise
 from tasks.data.reading import ReadCorpus
 from tasks.job import Job
+from tasks.shipping.calibration import trained
 from tasks.shipping.gate import Evaluate, Gate
-from tasks.shipping.systems import CalibrateNeural, candidates, links, text_settings
+from tasks.shipping.systems import candidates, steps, text_settings
 
 
 class Report(Stage):
     name = "report"
+    libraries = ("jinja2",)
 
-    def requires(self) -> Sequence[Stage]:
-        trained = CalibrateNeural(self.job).requires()[:1] if "neural" in self.job.stages else []
-        return [Evaluate(self.job), FilterTriples(self.job), *trained]
+    def waits_for(self) -> Sequence[Stage]:
+        return [Evaluate(self.job)]
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output in ("scores.json", "curves.json", "attention.json")
-
-    def settings(self) -> dict[str, Any]:
-        job = self.job
-        skipped = ReadCorpus(job, "train").manifest.counts["skipped"]
-        filtered = FilterTriples(job).manifest.counts
+    def inputs(self) -> dict[str, Any]:
+        job, filtered = self.job, FilterTriples(self.job).manifest.counts
+        dropped = ReadCorpus(job, "train").manifest.counts["skipped"] | filtered["dropped"]
         return {
+            "scores": Evaluate(job).json("scores.json", Scores),
             "title": " → ".join(filter(None, (job.source_lang, job.target_lang))),
-            "funnel": {
-                "read": filtered["read"] + sum(skipped.values()),
-                "dropped": skipped | filtered["dropped"],
-            },
+            "funnel": {"read": filtered["kept"] + sum(dropped.values()), "dropped": dropped},
+            "figures": [
+                [name, trained(job, kind).json(f"{name}.json")]
+                for kind in job.stages
+                for name in job.kind(kind).figures
+            ],
         }
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, figures: list[Any], **parts: Any) -> None:
         from pipeline.report import render_report
 
-        evaluated, _, *trained = (stage.directory for stage in self.requires())
-        figures = {
-            name: read_json(each / f"{name}.json") for each in trained for name in ("curves", "attention")
-        }
-        html = render_report(read_json(evaluated / "scores.json", Scores), **self.settings(), **figures)
-        (out / "report.html").write_text(html, encoding="utf-8")
-        return {}
+        for name, drawn in figures:
+            parts[name] = parts.get(name, []) + drawn
+        (out / "report.html").write_text(render_report(**parts), encoding="utf-8")
 
 
 def model_contents(job: Job) -> Contents:
     """What the gate let through, and no other weights."""
-    decision = Gate(job).decision
-    weights = {"spacing.json": Tokenise(job).directory / "spacing.json"}
+    decision = Gate(job).decision.read()
+    weights = {"spacing.json": Tokenise(job).path("spacing.json").read()}
     modes = {}
     for mode, system in decision.shipped.items():
         modes[mode] = Mode([], decision.verdicts[system or list(candidates(job, mode))[-1]].reason)
-        for calibrated in links(job, system) if system else []:
-            link, trained = calibrated.link, calibrated.requires()[0]
-            saved = SavedLink(link.stage, link.mode)
-            modes[mode].links.append(saved)
-            weights[saved.calibration] = link.calibration
-            for name in trained.manifest.outputs:
-                if name.startswith("model/"):
-                    weights[link.stage + name.removeprefix("model")] = trained.directory / name
+        for step in steps(candidates(job)[system]) if system else []:
+            saved = SavedStep(step["kind"].value.name, step["mode"])
+            modes[mode].steps.append(saved)
+            weights[saved.calibration] = step["calibration"].read()
+            weights |= {
+                saved.stage + name: Path(f"{step['weights'].read()}{name}")
+                for name in step["weights"].digests()
+            }
     model = Model(
         text=text_settings(job),
         modes=modes,
         trained_with={"engine": job.engine, "seed": job.seed, "recipe": msgspec.to_builtins(job.recipe)},
         checksums={name: file_digest(path) for name, path in weights.items()},
     )
-    reports = {"scores.json": Evaluate(job).directory, "report.html": Report(job).directory}
-    return Contents(model, weights, {name: folder / name for name, folder in reports.items()})
+    reports = {"scores.json": Evaluate(job), "report.html": Report(job)}
+    return Contents(model, weights, {name: stage.path(name).read() for name, stage in reports.items()})
 
 
 class TrainChainedAPE(JobTask):
@@ -101,19 +96,12 @@ class TrainChainedAPE(JobTask):
         if not (self.is_example and self.model_path == EXAMPLE):
             model_directory.check_replaceable(self.model_path)
         model_directory.tidy(self.model_path)
-        if read_terms(job.protected_terms) and not job.recipe.protect:
+        if text_settings(job).protected_terms and not job.recipe.protect:
             raise UserError("--protected-terms has no effect with protect=off. Leave one of them out.")
-        if "phrase" in job.stages and job.engine == "moses":
-            from moses_wrappers.external.tools import check_tools
-
-            check_tools(job.runtime.moses_root)
-        if "neural" in job.stages:
-            from neural.preflight import check
-
-            check(job.recipe.neural)
-            if job.recipe.neural.architecture == "chained":
-                self._check_sources()
-        elif job.monolingual or job.synthetic:
+        kinds = list(map(job.kind, job.stages))
+        for kind in kinds:
+            kind.check(job)
+        if (job.monolingual or job.synthetic) and not any(kind.learns_synthetic for kind in kinds):
             raise UserError(
                 "Only the neural stage learns from --monolingual and --synthetic. Add it to --stages."
             )
@@ -130,18 +118,10 @@ class TrainChainedAPE(JobTask):
     def summary(self) -> list[str]:
         job, model = self.job, shlex.quote(str(self.model_path))
         prefix = EXAMPLE_DATA / "test" if self.is_example else "new"
-        source = f" --src {prefix}.src" if Tokenise(job).manifest.counts["has_source"] else ""
+        source = f" --src {prefix}.src" if Tokenise(job).has_source else ""
         return [
-            *score_lines(read_json(Evaluate(job).directory / "scores.json", Scores)),
+            *score_lines(Evaluate(job).json("scores.json", Scores).read()),
             "",
             f"See what it changes:  {self.model_path / 'report.html'}",
             f"Apply it:             postedit apply {model} --mt {prefix}.mt{source}",
         ]
-
-    def _check_sources(self) -> None:
-        for spec in filter(None, (self.job.train, self.job.dev, self.job.test)):
-            for dataset in formats.specs.datasets(spec):
-                if formats.is_plain(dataset.pe) and dataset.src is None:
-                    raise UserError(
-                        f"This recipe needs the source, but there is no .src beside {dataset.pe}."
-                    )

@@ -3,7 +3,7 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ import msgspec
 
 from apecore.errors import UserError
 from apecore.storage.lines import read_lines
-from tasks.job import Recipe
+from pipeline.kinds import BUILT_IN, find_kind
+from tasks.job import recipe_type
 
 BUNDLED = Path(__file__).parent
 SWITCHES = {
@@ -27,17 +28,19 @@ SWITCHES = {
 }
 
 
-def load_recipe(name: str, overrides: str = "") -> Recipe:
-    defaults = dict(_flatten(msgspec.to_builtins(Recipe())))
+def load_recipe(name: str, overrides: str = "", kinds: Iterable[str] = BUILT_IN) -> Any:
+    """A `Recipe`, with a section for each of `kinds`."""
+    recipe = recipe_type(*map(find_kind, kinds))
+    defaults = dict(_flatten(msgspec.to_builtins(recipe())))
     values = _read(name)
-    _check(values, defaults, f"the recipe {name}")
+    _check(values, recipe, f"the recipe {name}")
     # A comma inside brackets is part of a list.
     for item in filter(None, map(str.strip, re.split(r",(?![^\[]*\])", overrides))):
         key, equals, text = map(str.strip, item.partition("="))
         if not equals:
             raise UserError(f"--set takes key=value pairs, such as gate=off, but got '{item}'.")
         values[key] = _parse(text, defaults.get(key))
-    return _check(values, defaults, "--set")
+    return _check(values, recipe, "--set")
 
 
 def _read(name: str) -> dict[str, Any]:
@@ -76,7 +79,8 @@ def _parse(text: str, default: Any) -> Any:
     return text
 
 
-def _check(values: dict[str, Any], defaults: dict[str, Any], origin: str) -> Recipe:
+def _check(values: dict[str, Any], recipe: Any, origin: str) -> Any:
+    defaults = dict(_flatten(msgspec.to_builtins(recipe())))
     nested: dict[str, Any] = {}
     for key, value in values.items():
         if key not in defaults:
@@ -87,7 +91,7 @@ def _check(values: dict[str, Any], defaults: dict[str, Any], origin: str) -> Rec
             table = table.setdefault(section, {})
         table[last] = value
     try:
-        return msgspec.convert(nested, Recipe)
+        return msgspec.convert(nested, recipe)
     except msgspec.ValidationError as error:
         raise UserError(f"Bad value in {origin}: {str(error).replace('`$.', '`')}") from error
 

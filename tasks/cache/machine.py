@@ -1,9 +1,12 @@
-"""This machine's cores and GPUs. Nothing here starts CUDA, which a forked worker could then not use."""
+"""This machine's GPUs. Nothing here starts CUDA, which a forked worker could then not use."""
 
 import os
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from multiprocessing import parent_process
 from pathlib import Path
 
@@ -13,13 +16,14 @@ from apecore.storage.locks import try_lock
 capacity: dict[str, int] = {}
 
 
-def core_count() -> int:
-    """The cores that this process may use, within a container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, max(1, quota // period))
-    return cores
+@cache
+def real_device(device: str) -> str:
+    """What `auto` comes to here. Another process asks torch, and only where there is a GPU's driver."""
+    if device != "auto":
+        return device
+    driver = any(path.match("nvidia*") or path.name in ("dxg", "kfd") for path in Path("/dev").iterdir())
+    probe = [sys.executable, "-c", "import sys, torch; sys.exit(not torch.cuda.is_available())"]
+    return "cuda" if driver and subprocess.run(probe, capture_output=True).returncode == 0 else "cpu"
 
 
 def gpu_ids() -> list[str]:

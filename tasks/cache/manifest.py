@@ -12,38 +12,22 @@ from apecore.storage.files import file_digest, read_json
 MANIFEST = "stage.json"
 
 
-class Inputs(msgspec.Struct):
-    """All that a stage's key hashes."""
-
-    version: int
-    settings: dict[str, Any]
-    files: list[str]  # The digest of each of the user's files.
-    upstream: list[dict[str, str]]  # For each upstream stage, the digest of each file that is read.
-
-    def changes_since(self, old: "Inputs") -> list[str]:
-        changes = ["a new version of this stage"] if self.version != old.version else []
-        changes += _changed_settings(old.settings, self.settings, "")
-        if self.files != old.files:
-            changes.append("its input files changed")
-        before, now = ({pair for files in each.upstream for pair in files.items()} for each in (old, self))
-        return changes + [f"{name} changed" for name in sorted({name for name, _ in before ^ now})]
-
-
-def _changed_settings(old: Any, new: Any, name: str) -> Iterator[str]:
+def changes(old: Any, new: Any, name: str = "") -> Iterator[str]:
+    """How two keys differ, in words."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _changed_settings(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
+            yield from changes(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
     elif old != new:
         values = [msgspec.json.encode(value).decode() for value in (old, new)]
-        yield f"{name} changed" + (f" from {values[0]} to {values[1]}" if max(map(len, values)) < 40 else "")
+        yield f"{name} changed" + (f" from {values[0]} to {values[1]}" if max(map(len, values)) < 32 else "")
 
 
 class Manifest(msgspec.Struct, tag="chained-ape stage", tag_field="kind"):
     stage: str
     label: str  # Tells apart the stages of one name in a run, such as "read dev" and "read test".
-    inputs: Inputs
+    inputs: dict[str, Any]  # All that its key hashes.
     outputs: dict[str, str]  # The digest of each file.
-    counts: dict[str, Any]
+    counts: dict[str, Any]  # For people to read. What a later stage acts on is an output.
     seconds: float
     finished: str
 

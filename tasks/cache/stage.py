@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import cached_property
@@ -17,12 +17,22 @@ import msgspec
 
 from apecore.errors import UserError
 from apecore.progress import log
-from apecore.storage.files import file_digest, folder_digests, remove_temporaries, value_digest, write_json
+from apecore.storage.files import (
+    folder_digests,
+    read_json,
+    remove_temporaries,
+    value_digest,
+    write_json,
+)
 from apecore.storage.locks import locked
+from apecore.version import package_version
 from tasks.cache import machine
-from tasks.cache.manifest import MANIFEST, Inputs, Manifest
+from tasks.cache.inputs import Given, Output, keyed, leaves, opened, versions
+from tasks.cache.manifest import MANIFEST, Manifest, changes
 from tasks.job import Job, JobParameter
 
+# The libraries that can shape any stage's output.
+LIBRARIES = ("numpy", "numba", "rapidfuzz", "regex", "sacrebleu", "sacremoses", "rjieba", "sudachipy")
 FULL_DISK_BYTES = 1 << 16
 MAX_REASONS = 3
 MAX_MANIFESTS_SEARCHED = 200
@@ -34,20 +44,22 @@ else:
 
 
 class Stage(Task):
-    """A subclass says what it reads (`requires`, `files`, `settings`) and how to `build` its output.
+    """A subclass names its `inputs`, and writes a static `build` that gets them and nothing else.
 
-    The key hashes the *content* of upstream outputs, so a change that leaves a stage's output as it was
-    stops there. It follows that `directory` is known only once the upstream stages are complete.
+    The key hashes those inputs, with the *content* of upstream outputs, so a change that leaves a stage's
+    output as it was stops there. It follows that `directory` is known only once those stages are complete.
     Import heavy libraries inside `build`: a run with nothing to do must not pay for them.
     """
 
     job: Job = JobParameter(visibility=luigi.parameter.ParameterVisibility.HIDDEN)  # type: ignore[assignment]
 
     name: ClassVar[str]
-    version: ClassVar[int] = 1  # Raise it when the same inputs should give another output.
+    # `build(out, **inputs)` writes the same bytes into `out` for the same inputs, and may return counts.
+    build: ClassVar[Callable[..., dict[str, Any] | None]]
+    libraries: ClassVar[tuple[str, ...]] = LIBRARIES
     resumable: ClassVar[bool] = False  # Whether `build` can go on from what an interrupted attempt left.
-    uses_cores = False  # Whether `build` keeps all of `runtime.threads` busy, not just one.
-    uses_gpu = False  # Whether `build` runs on `runtime.device`.
+    uses_cores: Any = False  # Whether `build` keeps all of `runtime.threads` busy, not just one.
+    uses_gpu: Any = False  # Whether `build` runs on `runtime.device`.
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -55,53 +67,51 @@ class Stage(Task):
         job = msgspec.to_builtins(self.job) | {"runtime": None}
         self.task_id = f"{self.task_family}_{value_digest(self.to_str_params() | {'job': job})[:16]}"
 
-    def requires(self) -> Sequence["Stage"]:
-        return []
-
-    def requires_later(self) -> Sequence["Stage"]:
-        """Upstream stages that can be named only once those of `requires` are complete."""
-        return []
-
-    def files(self) -> Sequence[Path]:
-        """The user's files that `build` reads."""
-        return []
-
-    def settings(self) -> dict[str, Any]:
-        """Every setting and task parameter that the output depends on, and no other."""
-        return {}
-
-    def reads(self, upstream: "Stage", output: str) -> bool:
-        """Whether `build` reads this file of that stage; a change to any other leaves this one cached."""
-        return True
-
-    def build(self, out: Path) -> dict[str, Any]:
-        """Write the same bytes into `out` for the same inputs, and return counts for the manifest."""
+    def inputs(self) -> dict[str, Any]:
+        """The arguments of `build`, by name. `tasks.cache.inputs` says what they can be."""
         raise NotImplementedError
+
+    def waits_for(self) -> Sequence["Stage"]:
+        """The stages that must be complete before `inputs` can be named."""
+        return []
+
+    def path(self, name: str = "") -> Output[Path]:
+        return Output(self, name, Path)
+
+    def json(self, name: str, kind: Any = Any) -> Output[Any]:
+        return Output(self, name, lambda path: read_json(path, kind))
+
+    @property
+    def runtime(self) -> Given:
+        """As an input: the device that is really used shapes the output."""
+        device = machine.real_device(self.job.runtime.device) if self.uses_gpu else "cpu"
+        return Given(msgspec.structs.replace(self.job.runtime, device=device), device.partition(":")[0])
 
     @cached_property
     def label(self) -> str:
         return " ".join([self.name, *(text for name, text in self.to_str_params().items() if name != "job")])
 
-    @property
-    def on_gpu(self) -> bool:
-        return self.uses_gpu and self.job.runtime.device != "cpu" and bool(machine.gpu_ids())
+    @cached_property
+    def _inputs(self) -> dict[str, Any]:
+        return self.inputs()
+
+    def upstream(self) -> list["Stage"]:
+        return list(dict.fromkeys(leaf.stage for leaf in leaves(self._inputs) if isinstance(leaf, Output)))
+
+    def requires(self) -> Sequence["Stage"]:
+        return self.waits_for() or self.upstream()
 
     @cached_property
-    def inputs(self) -> Inputs:
-        upstream = [
-            {
-                f"{stage.name}/{name}": digest
-                for name, digest in stage.manifest.outputs.items()
-                if self.reads(stage, name)
-            }
-            for stage in (*self.requires(), *self.requires_later())
-        ]
-        settings = msgspec.json.decode(msgspec.json.encode(self.settings()))
-        return Inputs(self.version, settings, list(map(file_digest, self.files())), upstream)
+    def key(self) -> dict[str, Any]:
+        return self._current_key()
+
+    def _current_key(self) -> dict[str, Any]:
+        code = {"chained-ape": package_version(), **versions(self.libraries)}
+        return msgspec.json.decode(msgspec.json.encode({"version": code, **keyed(self._inputs)}))
 
     @cached_property
     def directory(self) -> Path:
-        return Path(self.job.work_dir, self.name, value_digest(self.inputs)[:16])
+        return Path(self.job.work_dir, self.name, value_digest(self.key)[:16])
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -114,7 +124,7 @@ class Stage(Task):
         # Luigi's only call to the parent when a stage ends. What the parent has verified, no worker rehashes.
         self.complete()
         wanted = {"cores": self.job.runtime.threads if self.uses_cores else 1}
-        if self.on_gpu:
+        if self.runtime.key == "cuda":
             wanted["gpus"] = 1
         return {name: min(amount, machine.capacity.get(name, 1)) for name, amount in wanted.items()}
 
@@ -122,8 +132,8 @@ class Stage(Task):
         if not self.__dict__.get("_complete"):
             try:
                 self._complete = (
-                    all(stage.complete() for stage in self.requires())
-                    and all(stage.complete() for stage in self.requires_later())
+                    all(stage.complete() for stage in self.waits_for())
+                    and all(stage.complete() for stage in self.upstream())
                     and _is_finished(self.directory)
                 )
             except (UserError, OSError):
@@ -131,7 +141,7 @@ class Stage(Task):
         return self._complete
 
     def run(self) -> Iterator[Sequence["Stage"]]:
-        yield self.requires_later()
+        yield self.upstream()
         self.directory.parent.mkdir(parents=True, exist_ok=True)
         try:
             with locked(self.directory.with_suffix(".lock"), self.label):
@@ -169,15 +179,14 @@ class Stage(Task):
 
     def _build(self, out: Path) -> Manifest:
         started = time.monotonic()
-        picks_gpu = self.uses_gpu and self.job.runtime.device in ("auto", "cuda")
-        with machine.own_gpu() if picks_gpu else nullcontext():
-            counts = self.build(out)
-        for path, digest in zip(self.files(), self.inputs.files, strict=False):
-            if file_digest(path) != digest:
-                raise UserError(f"{path} changed during the run. Run the same command again.")
+        with machine.own_gpu() if self.runtime.value.device == "cuda" else nullcontext():
+            counts = type(self).build(out, **opened(self._inputs)) or {}
+        if self._current_key() != self.key:
+            files = ", ".join(str(leaf) for leaf in leaves(self._inputs) if isinstance(leaf, Path))
+            raise UserError(f"An input changed during the run ({files}). Run the same command again.")
         seconds = round(time.monotonic() - started, 2)
         finished = datetime.now(UTC).isoformat(timespec="microseconds")
-        return Manifest(self.name, self.label, self.inputs, folder_digests(out), counts, seconds, finished)
+        return Manifest(self.name, self.label, self.key, folder_digests(out), counts, seconds, finished)
 
     def _why_it_runs(self, partial: Path) -> str:
         if self.directory.exists():
@@ -191,9 +200,9 @@ class Stage(Task):
         earlier = [each for each in map(Manifest.read, others) if each and each.label == self.label]
         if not earlier:
             return "running"
-        changes = self.inputs.changes_since(max(earlier, key=lambda each: each.finished).inputs)
-        rest = [f"and {len(changes) - MAX_REASONS} more"] if len(changes) > MAX_REASONS else []
-        return "running again: " + ", ".join(changes[:MAX_REASONS] + rest)
+        reasons = list(changes(max(earlier, key=lambda each: each.finished).inputs, self.key))
+        rest = [f"and {len(reasons) - MAX_REASONS} more"] if len(reasons) > MAX_REASONS else []
+        return "running again: " + ", ".join(reasons[:MAX_REASONS] + rest)
 
 
 def _is_out_of_space(error: Exception) -> bool:

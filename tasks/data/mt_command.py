@@ -1,104 +1,85 @@
 """Making the MT side of a bitext with `--mt-command`, in shards that are cached one by one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import luigi
-from xxhash import xxh3_64_intdigest
 
+from apecore.data.sharding import cut_by_content
 from apecore.errors import UserError
 from apecore.progress import log
-from apecore.storage.corpus import read_triples, write_triples
+from apecore.storage.corpus import Triple, write_triples
 from apecore.storage.files import read_json, value_digest, write_json
+from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
-from tasks.data.reading import ReadCorpus
+from tasks.data.reading import ReadCorpus, SplitStage
+from tasks.job import Job
 
-MIN_SHARD, USUAL_SHARD, MAX_SHARD = 2_000, 5_000, 10_000
+
+def corpus_stage(job: Job, split: str) -> SplitStage:
+    """The stage whose `triples` are this split with its MT side."""
+    return (ReadCorpus if job.mt_command is None else Translate)(job, split)
 
 
-class SourceShards(Stage):
+class SourceShards(SplitStage):
     """The sources that lack an MT, in files named by their content."""
 
     name = "source-shards"
-    split: str = luigi.Parameter()  # type: ignore[assignment]
 
-    def requires(self) -> Sequence[Stage]:
-        return [ReadCorpus(job=self.job, split=self.split)]
+    def inputs(self) -> dict[str, Any]:
+        return {"triples": ReadCorpus(self.job, self.split).triples, "origin": self.origin}
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, triples: Iterator[Triple], origin: str) -> None:
+        def source(triple: Triple) -> str:
+            if triple.src is None:
+                raise UserError(f"{origin} has no source side for --mt-command.")
+            return triple.src
+
         names = []
-        for shard in _cut_by_content(self._sources()):
+        for shard in cut_by_content(source(triple) for triple in triples if triple.mt is None):
             names.append(value_digest(shard)[:16])
             write_json(out / f"{names[-1]}.json", shard)
         write_json(out / "order.json", names)
         if not names:
-            log.info("--%s already has its MT, so --mt-command is not used for it.", self.split)
-        return {"shards": len(names)}
-
-    def _sources(self) -> Iterator[str]:
-        for triple in read_triples(self.requires()[0].directory / "triples.jsonl"):
-            if triple.mt is None:
-                if triple.src is None:
-                    spec = getattr(self.job, self.split)
-                    raise UserError(f"{spec} (--{self.split}) has no source side for --mt-command.")
-                yield triple.src
+            log.info("%s already has its MT, so --mt-command is not used for it.", origin)
 
 
-def _cut_by_content(sources: Iterable[str]) -> Iterator[list[str]]:
-    """A shard ends where a segment's hash says so. An added line then leaves later shards as they were."""
-    shard: list[str] = []
-    for source in sources:
-        shard.append(source)
-        may_end = xxh3_64_intdigest(source.encode()) % (USUAL_SHARD - MIN_SHARD) == 0
-        if len(shard) >= (MIN_SHARD if may_end else MAX_SHARD):
-            yield shard
-            shard = []
-    if shard:
-        yield shard
-
-
-class TranslateShard(Stage):
+class TranslateShard(SplitStage):
     name = "translate-shard"
-    split: str = luigi.Parameter()  # type: ignore[assignment]
+    libraries = ()
     shard: str = luigi.Parameter()  # type: ignore[assignment]
 
-    def requires(self) -> Sequence[Stage]:
-        return [SourceShards(job=self.job, split=self.split)]
+    def inputs(self) -> dict[str, Any]:
+        job = self.job
+        # A command may hold a secret, and a key is written to disk.
+        command = Given(job.mt_command, {"hash": value_digest(job.mt_command), "version": job.mt_version})
+        return {"sources": SourceShards(job, self.split).json(f"{self.shard}.json"), "mt_command": command}
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output == f"{self.shard}.json"
-
-    def settings(self) -> dict[str, Any]:
-        return {"mt_command": self.job.mt_command, "mt_version": self.job.mt_version}
-
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, sources: list[str], mt_command: str) -> None:
         from apecore.data.mt_command import translate
 
-        assert self.job.mt_command is not None
-        sources = read_json(self.requires()[0].directory / f"{self.shard}.json", list[str])
-        write_json(out / "mt.json", translate(self.job.mt_command, sources))
-        return {"segments": len(sources)}
+        write_json(out / "mt.json", translate(mt_command, sources))
 
 
-class Translate(Stage):
-    """The `triples.jsonl` of `ReadCorpus`, with the MT filled in."""
+class Translate(SplitStage):
+    """The triples of `ReadCorpus`, with the MT filled in."""
 
     name = "translate"
-    split: str = luigi.Parameter()  # type: ignore[assignment]
 
-    def requires(self) -> Sequence[Stage]:
-        return [ReadCorpus(job=self.job, split=self.split), SourceShards(job=self.job, split=self.split)]
+    def waits_for(self) -> Sequence[Stage]:
+        return [SourceShards(self.job, self.split)]
 
-    def requires_later(self) -> Sequence[Stage]:
-        names = read_json(self.requires()[1].directory / "order.json", list[str])
-        return [TranslateShard(job=self.job, split=self.split, shard=name) for name in names]
+    def inputs(self) -> dict[str, Any]:
+        names = SourceShards(self.job, self.split).json("order.json").read()
+        shards = [TranslateShard(self.job, self.split, name).path("mt.json") for name in names]
+        return {"triples": ReadCorpus(self.job, self.split).triples, "shards": shards}
 
-    def build(self, out: Path) -> dict[str, Any]:
-        corpus = self.requires()[0]
-        mt = chain.from_iterable(read_json(shard.directory / "mt.json") for shard in self.requires_later())
-        triples = read_triples(corpus.directory / "triples.jsonl")
+    @staticmethod
+    def build(out: Path, triples: Iterator[Triple], shards: list[Path]) -> None:
+        mt = chain.from_iterable(map(read_json, shards))
         filled = (triple._replace(mt=next(mt)) if triple.mt is None else triple for triple in triples)
         write_triples(out / "triples.jsonl", filled)
-        return corpus.manifest.counts | {"without_mt": 0, "translated": corpus.manifest.counts["without_mt"]}

@@ -1,7 +1,7 @@
 """Reading the user's triples, in whatever format, into the work directory."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,61 +10,50 @@ import luigi
 from apecore.errors import UserError
 from apecore.formats import read_corpus, resolve
 from apecore.progress import log, tally, track
-from apecore.storage.corpus import Triple, write_triples
+from apecore.storage.corpus import Triple, read_triples, write_triples
+from tasks.cache.inputs import Given, Output
 from tasks.cache.stage import Stage
 
 
-class ReadCorpus(Stage):
-    """`triples.jsonl`, from the job's field named `split`."""
+class SplitStage(Stage):
+    """A stage for the job's field named `split`."""
 
-    name = "read"
     split: str = luigi.Parameter()  # type: ignore[assignment]
 
     @property
-    def spec(self) -> str:
-        return getattr(self.job, self.split)
+    def triples(self) -> Output[Iterator[Triple]]:
+        return Output(self, "triples.jsonl", read_triples)
 
     @property
-    def described(self) -> str:
-        files = self.files()
+    def origin(self) -> Given:
+        """The split and its files, for messages."""
+        files = resolve(getattr(self.job, self.split))
         names = ", ".join(map(str, files[:3])) + (f" and {len(files) - 3} more" if len(files) > 3 else "")
-        return f"--{self.split} ({names})"
+        return Given(f"--{self.split} ({names})")
 
-    def files(self) -> Sequence[Path]:
-        return resolve(self.spec)
 
-    def settings(self) -> dict[str, Any]:
-        job = self.job
+class ReadCorpus(SplitStage):
+    name = "read"
+
+    def inputs(self) -> dict[str, Any]:
+        job, spec = self.job, getattr(self.job, self.split)
         return {
-            "suffixes": ["".join(path.suffixes[-2:]) for path in self.files()],
+            "files": Given(spec, [["".join(path.suffixes[-2:]), path] for path in resolve(spec)]),
+            "origin": self.origin,
             "source_lang": job.source_lang,
             "target_lang": job.target_lang,
             "columns": job.columns,
             "need_mt": job.mt_command is None,
         }
 
-    def build(self, out: Path) -> dict[str, Any]:
-        counts = {"triples": 0, "without_mt": 0}
+    @staticmethod
+    def build(out: Path, files: str, origin: str, **options: Any) -> dict[str, Any]:
         skipped: Counter[str] = Counter()
-        write_triples(out / "triples.jsonl", self._triples(counts, skipped))
-        if not counts["triples"]:
+        triples = track(read_corpus(files, skipped=skipped, **options), f"Reading {origin}", unit="triples")
+        write_triples(out / "triples.jsonl", triples)
+        if not (out / "triples.jsonl").stat().st_size:
             why = f": it has no post-edits, only {tally(skipped)}" if skipped else ""
-            raise UserError(f"{self.described} is empty{why}.")
+            raise UserError(f"{origin} is empty{why}.")
         if skipped:
-            log.info("%s: skipped %s", self.label, tally(skipped))
-        return {**counts, "skipped": dict(skipped)}
-
-    def _triples(self, counts: dict[str, int], skipped: Counter[str]) -> Iterator[Triple]:
-        job = self.job
-        triples = read_corpus(
-            self.spec,
-            job.source_lang,
-            job.target_lang,
-            columns=job.columns,
-            need_mt=job.mt_command is None,
-            skipped=skipped,
-        )
-        for triple in track(triples, f"Reading {self.split}", unit="triples"):
-            counts["triples"] += 1
-            counts["without_mt"] += triple.mt is None
-            yield triple
+            log.info("%s: skipped %s", origin, tally(skipped))
+        return {"skipped": dict(skipped)}

@@ -1,4 +1,4 @@
-"""The neural stage: each member of the ensemble is trained apart, then their decoding is tuned together."""
+"""The neural corrector: its members are trained apart, then their decoding is tuned together."""
 
 import shutil
 from collections.abc import Sequence
@@ -6,85 +6,112 @@ from pathlib import Path
 from typing import Any
 
 import luigi
-import msgspec
+from msgspec.structs import asdict
 
+from apecore import formats
+from apecore.errors import UserError
+from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
-from apecore.storage.files import read_json, write_json
-from neural.settings import MemberSettings
-from tasks.cache.stage import Stage
-from tasks.shipping.chain import NeuralData
+from apecore.storage.files import write_json
+from neural import preflight
+from neural.downloads import revision
+from neural.settings import MemberSettings, NeuralSettings
+from tasks.cache.inputs import Given, Output
+from tasks.cache.stage import LIBRARIES, Stage
+from tasks.job import Job
+from tasks.shipping.calibration import chain_decisions, training_words
 from tasks.synthetic.triples import SyntheticWords
 
 
-class TrainMember(Stage):
-    number = luigi.IntParameter()
+def check(job: Job) -> None:
+    preflight.check(job.section("neural"))
+    if job.section("neural").architecture == "chained":
+        for spec in filter(None, (job.train, job.dev, job.test)):
+            for dataset in formats.specs.datasets(spec):
+                if formats.is_plain(dataset.pe) and dataset.src is None:
+                    raise UserError(
+                        f"This recipe needs the source, but there is no .src beside {dataset.pe}."
+                    )
 
+
+class _NeuralStage(Stage):
+    uses_cores = uses_gpu = True
+    libraries = (*LIBRARIES, "torch", "transformers")
+
+    def waits_for(self) -> Sequence[Stage]:
+        return chain_decisions(self.job, "neural")
+
+
+class TrainMember(_NeuralStage):
     name = "neural-member"
-    resumable = uses_cores = uses_gpu = True
+    resumable = True
+    number: int = luigi.IntParameter()  # type: ignore[assignment]
 
-    @property
-    def member_settings(self) -> MemberSettings:
-        return self.job.recipe.neural.member(self.number)
-
-    def requires(self) -> Sequence[Stage]:
-        return [
-            NeuralData(self.job),
-            *([SyntheticWords(self.job)] if self.job.monolingual or self.job.synthetic else []),
-        ]
-
-    def files(self) -> Sequence[Path]:
-        encoder = self.member_settings.encoder
-        return sorted(path for path in Path(encoder).glob("*") if path.is_file()) if encoder else []
-
-    def settings(self) -> dict[str, Any]:
-        # A GPU gets a larger budget.
+    def inputs(self) -> dict[str, Any]:
+        job, settings = self.job, self.job.section("neural").member(self.number)
+        synthetic = Output(SyntheticWords(job), "synthetic", Corpus.load)
+        pretrained = settings.encoder and revision(settings.encoder)
         return {
-            "neural": self.member_settings,
+            "train": training_words(job, "neural", "train"),
+            "tune": training_words(job, "neural", "tune"),
+            "synthetic": synthetic if job.monolingual or job.synthetic else None,
+            "neural": Given(settings, {**asdict(settings), "revision": pretrained}),
             "number": self.number,
-            "seed": self.job.seed,
-            "gpu": self.on_gpu,
+            "seed": job.seed,
+            "device": self.runtime,
         }
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path,
+        train: dict[str, Any],
+        tune: dict[str, Any],
+        synthetic: Corpus | None,
+        neural: MemberSettings,
+        number: int,
+        seed: int,
+        device: Runtime,
+    ) -> dict[str, Any]:
         from neural.training.members import Data, train_member
 
-        real, *more = (stage.directory for stage in self.requires())
-        synthetic = Corpus.load(more[0] / "synthetic") if more else None
-        data = Data(Corpus.load(real / "train"), synthetic, Corpus.load(real / "tune"))
-        return train_member(data, self.member_settings, self.number, self.job.seed, self.job.runtime, out)
+        return train_member(
+            Data(Corpus(**train), synthetic, Corpus(**tune)), neural, number, seed, device, out
+        )
 
 
-class NeuralSystem(Stage):
-    """A self-contained `model`, with `curves.json` and `attention.json` for the report."""
+class NeuralSystem(_NeuralStage):
+    """A self-contained `model/`, with `curves.json` and `attention.json` for the report."""
 
     name = "neural"
-    uses_cores = uses_gpu = True
 
-    @property
-    def members(self) -> list[TrainMember]:
-        return [TrainMember(self.job, number) for number in range(1, self.job.recipe.neural.members + 1)]
-
-    def requires(self) -> Sequence[Stage]:
-        return [*self.members, NeuralData(self.job)]
-
-    def settings(self) -> dict[str, Any]:
+    def inputs(self) -> dict[str, Any]:
+        neural = self.job.section("neural")
+        members = [TrainMember(self.job, number) for number in range(1, neural.members + 1)]
         return {
-            "neural": {"width": self.job.recipe.neural.width, "fast_width": self.job.recipe.neural.fast_width}
+            "members": [member.path("member") for member in members],
+            "curves": [member.json("curve.json") for member in members],
+            "tune": training_words(self.job, "neural", "tune"),
+            "neural": neural,
+            "device": self.runtime,
         }
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path,
+        members: list[Path],
+        curves: list[Any],
+        tune: dict[str, Any],
+        neural: NeuralSettings,
+        device: Runtime,
+    ) -> None:
         from neural.corrector import load, member_folder
         from neural.pictures import attention_pictures
         from neural.training.tuning import tune_modes
 
-        model, tune = out / "model", Corpus.load(NeuralData(self.job).directory / "tune")
-        for member in self.members:
-            shutil.copytree(member.directory / "member", member_folder(model, member.number))
-        modes = tune_modes(model, self.job.recipe.neural, tune, self.job.runtime)
-        curves = [
-            {"name": f"member {member.number}", "points": read_json(member.directory / "curve.json")}
-            for member in self.members
-        ]
-        write_json(out / "curves.json", curves)
-        write_json(out / "attention.json", attention_pictures(load(model, self.job.runtime, "fast"), tune))
-        return msgspec.to_builtins(modes)
+        model, corpus = out / "model", Corpus(**tune)
+        for number, member in enumerate(members, 1):
+            shutil.copytree(member, member_folder(model, number))
+        tune_modes(model, neural, corpus, device)
+        named = [{"name": f"member {number}", "points": points} for number, points in enumerate(curves, 1)]
+        write_json(out / "curves.json", named)
+        write_json(out / "attention.json", attention_pictures(load(model, device, "fast"), corpus))

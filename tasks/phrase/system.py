@@ -1,114 +1,73 @@
-"""The phrase stage as the rest of the graph sees it: the saved system, and its output on training data."""
+"""The phrase corrector as the rest of the graph sees it: what is saved, and its output on training data."""
 
 import shutil
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from apecore.progress import log
+from apecore.storage.corpus import Words
 from apecore.storage.files import write_json
+from moses_wrappers.external.tools import check_tools
 from moses_wrappers.files import CHAIN
 from moses_wrappers.settings import PASSES
-from tasks.cache.manifest import MANIFEST
+from moses_wrappers.widening import Limits, all_limits, first_limits
+from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
+from tasks.data.preparing import words_of
 from tasks.job import Job
-from tasks.phrase.folds import Jackknife
-from tasks.phrase.training import Tuning
-
-SWEPT_LENGTHS, SWEPT_DISTORTIONS = (2, 4, 7), (0, 2, 4)
-PAPER_LIMITS, WIDE_LIMITS = (4, 2), (7, 4)
-LEAST_TER_TO_WIDEN = 40
-MOST_TRIPLES_TO_WIDEN = 250_000  # Longer phrases take more memory.
+from tasks.phrase.training import Jackknife, PhraseCorpus, Tuning
 
 
-def _variant(job: Job, length: int, limit: int) -> Tuning:
-    """The last link of the job's system, with these limits."""
-    phrase = replace(job.recipe.phrase, max_length=length, distortion_limit=limit, sweep=False)
-    return Tuning(replace(job, recipe=replace(job.recipe, phrase=phrase)), PASSES[phrase.system][-1])
+def check(job: Job) -> None:
+    if job.engine == "moses":
+        check_tools(job.runtime.moses_root)
 
 
-def _first_candidates(job: Job) -> list[Tuning]:
-    own = job.recipe.phrase
-    if own.sweep:
-        return [_variant(job, *limits) for limits in product(SWEPT_LENGTHS, SWEPT_DISTORTIONS)]
-    return [_variant(job, own.max_length, own.distortion_limit)]
-
-
-def _candidates(job: Job) -> list[Tuning]:
-    """Once the first are complete: MT that needs rewriting more than mending also gets wider limits."""
-    own, first = job.recipe.phrase, _first_candidates(job)
-    widens = (
-        own.widen
-        and not own.sweep
-        and (own.max_length, own.distortion_limit) == PAPER_LIMITS
-        and first[0].manifest.counts["input_ter"] >= LEAST_TER_TO_WIDEN
-        and first[0].corpus.manifest.counts["train"] <= MOST_TRIPLES_TO_WIDEN
-    )
-    return [*first, _variant(job, *WIDE_LIMITS)] if widens else first
-
-
-def _links(last: Tuning) -> list[Tuning]:
-    return [Tuning(last.job, side) for side in PASSES[last.job.recipe.phrase.system]]
-
-
-def _chosen(job: Job) -> Tuning:
-    return min(_candidates(job), key=lambda tuning: tuning.manifest.counts["error"])
+def _passes(job: Job, limits: Limits) -> list[Tuning]:
+    phrase = replace(job.section("phrase"), max_length=limits[0], distortion_limit=limits[1], sweep=False)
+    variant = replace(job, recipe=replace(job.recipe, **{"phrase": phrase}))
+    return [Tuning(variant, side) for side in PASSES[phrase.system]]
 
 
 class PhraseSystem(Stage):
-    """`model/`, for `moses_wrappers.corrector.load`, and `sweep.json`: the tuning scores of each try."""
+    """`model/`, with the best of the limits that were tried, which `limits.json` names."""
 
     name = "phrase-system"
 
-    def requires(self) -> Sequence[Stage]:
-        return _first_candidates(self.job)
+    def waits_for(self) -> Sequence[Stage]:
+        return [_passes(self.job, limits)[-1] for limits in first_limits(self.job.section("phrase"))]
 
-    def requires_later(self) -> Sequence[Stage]:
-        return [link for last in _candidates(self.job) for link in _links(last)]
+    def inputs(self) -> dict[str, Any]:
+        first = self.waits_for()[0]
+        pairs = PhraseCorpus(first.job, first.side).json("pairs.json").read()
+        tries = []
+        for limits in all_limits(
+            self.job.section("phrase"), first.json("scores.json").read()["input_ter"], pairs
+        ):
+            passes = _passes(self.job, limits)
+            # A list, since a key does not see the order of a dict.
+            models = [[each.side, each.path("model")] for each in passes]
+            tries.append({"limits": limits, "scores": passes[-1].json("scores.json"), "passes": models})
+        return {"tries": tries}
 
-    def settings(self) -> dict[str, Any]:
-        return {"system": self.job.recipe.phrase.system}
-
-    def build(self, out: Path) -> dict[str, Any]:
-        phrase = self.job.recipe.phrase
-        for link in _links(_chosen(self.job)):
-            shutil.copytree(
-                link.directory, out / "model" / link.side, ignore=shutil.ignore_patterns(MANIFEST)
-            )
-        write_json(out / "model" / CHAIN, PASSES[phrase.system])
-        write_json(out / "sweep.json", rows := list(map(_summary, _candidates(self.job))))
+    @staticmethod
+    def build(out: Path, tries: list[dict[str, Any]]) -> None:
+        best = min(tries, key=lambda each: each["scores"]["error"])
+        for side, model in best["passes"]:
+            shutil.copytree(model, out / "model" / side)
+        write_json(out / "model" / CHAIN, [side for side, _ in best["passes"]])
+        write_json(out / "limits.json", best["limits"])
+        names = ("max_length", "distortion_limit")
+        rows = [dict(zip(names, each["limits"], strict=True)) | each["scores"] for each in tries]
+        write_json(out / "sweep.json", rows)
         for row in rows if len(rows) > 1 else ():
             log.info("Tried: %s", ", ".join(f"{name} {value}" for name, value in row.items()))
-        return _summary(_chosen(self.job))
 
 
-def _summary(tuning: Tuning) -> dict[str, Any]:
-    phrase = tuning.job.recipe.phrase
-    return {
-        "max_length": phrase.max_length,
-        "distortion_limit": phrase.distortion_limit,
-        **tuning.manifest.counts,
-    }
-
-
-class JackknifedOutput(Stage):
-    """`train.mt`: the system's output for each training segment, from a model that has not seen it."""
-
-    name = "phrase-output"
-
-    def requires(self) -> Sequence[Stage]:
-        return [PhraseSystem(self.job)]
-
-    def requires_later(self) -> Sequence[Stage]:
-        chosen = _chosen(self.job)
-        return [Jackknife(chosen.job, chosen.side)]
-
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return isinstance(upstream, Jackknife)
-
-    def build(self, out: Path) -> dict[str, Any]:
-        shutil.copyfile(self.requires_later()[0].directory / "train.mt", out / "train.mt")
-        return {}
+def jackknifed_output(job: Job) -> Output[list[Words]]:
+    """Known once the system is complete."""
+    last = _passes(job, PhraseSystem(job).json("limits.json", Limits).read())[-1]
+    return words_of(Jackknife(last.job, last.side), "train.mt")

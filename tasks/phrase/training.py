@@ -1,171 +1,207 @@
-"""The stages that train one phrase-based system, on either engine."""
+"""The stages that train one pass of a phrase-based system, on either engine, and jack-knife it."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import luigi
 
 from apecore.errors import UserError
-from apecore.storage.corpus import read_words
+from apecore.settings import Runtime
+from apecore.storage.corpus import read_words, write_words
+from apecore.storage.files import write_json
 from moses_wrappers.engine import Engine
+from moses_wrappers.external.tools import check_tools
 from moses_wrappers.files import DECODER, INPUT, LM, TABLE, TRAIN_E, TRAIN_F, TUNE_E, TUNE_F, write_pairs
-from moses_wrappers.settings import Side
+from moses_wrappers.jackknife import decode_fold, interleave
+from moses_wrappers.settings import PhraseSettings, Side
+from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
 from tasks.data.preparing import Tokenise
+
+OpenEngine = Callable[[], Engine]
+
+
+def moses_programs(runtime: Runtime) -> list[Path]:
+    return list(check_tools(runtime.moses_root).values()) if runtime.moses_root else []
 
 
 class PhraseStage(Stage):
     side: Side = luigi.Parameter(default="mt")  # type: ignore[assignment]
 
-    phrase_settings: ClassVar[tuple[str, ...]] = ()
-    corpus_files: ClassVar[tuple[str, ...]] = (TRAIN_F, TRAIN_E)
-
     @property
     def label(self) -> str:
         return super().label.replace(" mt", "")
 
-    @property
-    def corpus(self) -> "PhraseCorpus":
-        return PhraseCorpus(self.job, self.side)
+    def of(self, stage: type["PhraseStage"], name: str = "") -> Any:
+        """The output of another stage of this pass."""
+        return stage(self.job, self.side).path(name)
 
-    def settings(self) -> dict[str, Any]:
-        phrase = self.job.recipe.phrase
-        return {"engine": self.job.engine} | {name: getattr(phrase, name) for name in self.phrase_settings}
+    def engine(self, *names: str) -> Given:
+        """An `OpenEngine` that is told the settings with these names, and no other that shapes its output."""
+        job, phrase = self.job, self.job.section("phrase")
+        chosen = {name: getattr(phrase, name) for name in names}
+        settings = PhraseSettings(**chosen, lmplz_memory=phrase.lmplz_memory, scratch=phrase.scratch)
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output in self.corpus_files or not isinstance(upstream, PhraseCorpus)
+        def open_engine() -> Engine:
+            if job.engine == "moses":
+                from moses_wrappers.external.moses import MosesEngine
 
-    def engine(self) -> Engine:
-        settings, runtime = self.job.recipe.phrase, self.job.runtime
-        if self.job.engine == "moses":
-            from moses_wrappers.external.moses import MosesEngine
+                # Logs hold times and paths, so they cannot be among a stage's outputs.
+                logs = Path(job.work_dir, "logs", self.name, self.directory.name)
+                return MosesEngine(settings, job.runtime, logs)
+            from moses_wrappers.embedded.engine import EmbeddedEngine
 
-            # Logs hold times and paths, so they cannot be among a stage's outputs.
-            return MosesEngine(
-                settings, runtime, Path(self.job.work_dir, "logs", self.name, self.directory.name)
-            )
-        from moses_wrappers.embedded.engine import EmbeddedEngine
+            return EmbeddedEngine(settings, job.runtime.threads)
 
-        return EmbeddedEngine(settings, runtime.threads)
+        return Given(open_engine, {"name": job.engine, "moses": moses_programs(job.runtime), **chosen})
 
 
 class PhraseCorpus(PhraseStage):
-    """Escaped pairs of what the system reads and the post-edit."""
+    """In `train/` and `tune/`, escaped pairs of what the pass reads and the post-edit."""
 
     name = "phrase-corpus"
 
-    def requires(self) -> Sequence[Stage]:
-        if self.side != "direct":
-            return [Tokenise(self.job)]
-        from tasks.phrase.folds import Jackknife
+    def inputs(self) -> dict[str, Any]:
+        words, side = Tokenise(self.job), "mt" if self.side == "mt" else "src"
+        inputs = {f"{split}_e": words.path(f"{split}.pe") for split in ("train", "tune")}
+        inputs |= {f"{split}_f": words.path(f"{split}.{side}") for split in ("train", "tune")}
+        if self.side == "direct":
+            inputs["train_f"] = Jackknife(self.job, "src").path("train.mt")
+            inputs["first_pass"] = Tuning(self.job, "src").path("model")
+        return inputs
 
-        return [Tokenise(self.job), Tuning(self.job, "src"), Jackknife(self.job, "src")]
-
-    def settings(self) -> dict[str, Any]:
-        return {}
-
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return not isinstance(upstream, Tokenise) or output.endswith(
-            (".pe", ".mt" if self.side == "mt" else ".src")
-        )
-
-    def build(self, out: Path) -> dict[str, Any]:
-        words, *first_link = (stage.directory for stage in self.requires())
-        side = "mt" if self.side == "mt" else "src"
-        train, tune = words / f"train.{side}", words / f"tune.{side}"
-        if not train.exists():
-            system = self.job.recipe.phrase.system
-            raise UserError(f"phrase.system={system} translates the source, and {self.job.train} has none.")
-        tune_input = list(read_words(tune))
-        if first_link:
+    @staticmethod
+    def build(
+        out: Path, train_f: Path, train_e: Path, tune_f: Path, tune_e: Path, first_pass: Path | None = None
+    ) -> None:
+        if not train_f.exists():
+            raise UserError("This phrase.system translates the source, and --train has none.")
+        tune_input, train, tune = list(read_words(tune_f)), out / "train", out / "tune"
+        if first_pass:
             from moses_wrappers.embedded.decoding.decoder import Decoder
 
-            train, tune_input = (
-                first_link[1] / "train.mt",
-                Decoder.load(first_link[0] / DECODER).best(tune_input),
-            )
-        shutil.copyfile(train, out / INPUT)
-        return {
-            "train": write_pairs(
-                read_words(train), read_words(words / "train.pe"), out / TRAIN_F, out / TRAIN_E
-            ),
-            "tune": write_pairs(tune_input, read_words(words / "tune.pe"), out / TUNE_F, out / TUNE_E),
-        }
+            tune_input = Decoder.load(first_pass / DECODER).best(tune_input)
+        train.mkdir()
+        tune.mkdir()
+        shutil.copyfile(train_f, train / INPUT)
+        write_pairs(tune_input, read_words(tune_e), tune / TUNE_F, tune / TUNE_E)
+        pairs = write_pairs(read_words(train_f), read_words(train_e), train / TRAIN_F, train / TRAIN_E)
+        write_json(out / "pairs.json", pairs)
 
 
 class Alignment(PhraseStage):
     name = "align"
     uses_cores = True
 
-    def requires(self) -> Sequence[Stage]:
-        return [self.corpus]
+    def inputs(self) -> dict[str, Any]:
+        return {"engine": self.engine(), "corpus": self.of(PhraseCorpus, "train")}
 
-    def build(self, out: Path) -> dict[str, Any]:
-        self.engine().align(self.corpus.directory, out)
-        return {}
+    @staticmethod
+    def build(out: Path, engine: OpenEngine, corpus: Path) -> None:
+        engine().align(corpus, out)
 
 
 class Symmetrisation(PhraseStage):
     name = "symmetrise"
 
-    def requires(self) -> Sequence[Stage]:
-        return [self.corpus, Alignment(self.job, self.side)]
+    def inputs(self) -> dict[str, Any]:
+        return {
+            "engine": self.engine(),
+            "corpus": self.of(PhraseCorpus, "train"),
+            "links": self.of(Alignment),
+        }
 
-    def build(self, out: Path) -> dict[str, Any]:
-        corpus, alignments = (stage.directory for stage in self.requires())
-        self.engine().symmetrise(corpus, alignments, out)
-        return {}
+    @staticmethod
+    def build(out: Path, engine: OpenEngine, corpus: Path, links: Path) -> None:
+        engine().symmetrise(corpus, links, out)
 
 
 class PhraseTable(PhraseStage):
     name = "phrase-table"
     uses_cores = True
-    phrase_settings = ("max_length", "min_support")
 
-    def requires(self) -> Sequence[Stage]:
-        return [self.corpus, Symmetrisation(self.job, self.side)]
+    def inputs(self) -> dict[str, Any]:
+        engine = self.engine("max_length", "min_support")
+        return {"engine": engine, "corpus": self.of(PhraseCorpus, "train"), "links": self.of(Symmetrisation)}
 
-    def build(self, out: Path) -> dict[str, Any]:
-        corpus, aligned = (stage.directory for stage in self.requires())
-        return self.engine().phrase_table(corpus, aligned, out)
+    @staticmethod
+    def build(out: Path, engine: OpenEngine, corpus: Path, links: Path) -> dict[str, Any]:
+        return engine().phrase_table(corpus, links, out)
 
 
 class LanguageModel(PhraseStage):
     name = "phrase-lm"
-    phrase_settings = ("lm_order",)
-    corpus_files = (TRAIN_E,)
 
-    def requires(self) -> Sequence[Stage]:
-        return [self.corpus]
+    def inputs(self) -> dict[str, Any]:
+        return {"engine": self.engine("lm_order"), "corpus": self.of(PhraseCorpus, "train")}
 
-    def build(self, out: Path) -> dict[str, Any]:
-        self.engine().language_model(self.corpus.directory, out)
-        return {}
+    @staticmethod
+    def build(out: Path, engine: OpenEngine, corpus: Path) -> None:
+        engine().language_model(corpus, out)
 
 
 class Tuning(PhraseStage):
-    """A whole system, ready for either decoder. Its counts are its scores on the tuning set."""
+    """`model/`, a whole pass that is ready for either decoder, and its `scores.json` on the tuning set."""
 
     name = "phrase-tuning"
     uses_cores = True
-    phrase_settings = ("distortion_limit", "metric", "beam_size", "beam_width")
-    corpus_files = (TUNE_F, TUNE_E)
 
-    def requires(self) -> Sequence[Stage]:
-        return [self.corpus, PhraseTable(self.job, self.side), LanguageModel(self.job, self.side)]
+    def inputs(self) -> dict[str, Any]:
+        return {
+            "engine": self.engine("distortion_limit", "metric", "beam_size", "beam_width"),
+            "metric": self.job.section("phrase").metric,
+            "corpus": self.of(PhraseCorpus, "tune"),
+            "table": self.of(PhraseTable, TABLE),
+            "lm": self.of(LanguageModel, LM),
+        }
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, engine: OpenEngine, metric: str, corpus: Path, table: Path, lm: Path) -> None:
         from apecore.metrics.ter import corpus_ter
         from moses_wrappers.embedded.decoding.decoder import Decoder
         from moses_wrappers.files import read_tuning_set
         from moses_wrappers.objective import scores
 
-        corpus, table, language_model = (stage.directory for stage in self.requires())
-        shutil.copyfile(table / TABLE, out / TABLE)
-        shutil.copyfile(language_model / LM, out / LM)
-        self.engine().tune(corpus, out)
+        (model := out / "model").mkdir()
+        shutil.copyfile(table, model / TABLE)
+        shutil.copyfile(lm, model / LM)
+        engine().tune(corpus, model)
         inputs, references = read_tuning_set(corpus)
-        tuned = scores(Decoder.load(out / DECODER).best(inputs), references, self.job.recipe.phrase.metric)
-        return {"input_ter": round(corpus_ter(inputs, references), 3), **tuned}
+        tuned = scores(Decoder.load(model / DECODER).best(inputs), references, metric)
+        write_json(out / "scores.json", {"input_ter": round(corpus_ter(inputs, references), 3), **tuned})
+
+
+class Fold(PhraseStage):
+    name = "phrase-fold"
+    uses_cores = True
+    fold: int = luigi.IntParameter()  # type: ignore[assignment]
+
+    def inputs(self) -> dict[str, Any]:
+        return {
+            "engine": self.engine("max_length", "min_support", "lm_order", "beam_size", "beam_width"),
+            "corpus": self.of(PhraseCorpus, "train"),
+            "aligned": self.of(Symmetrisation),
+            "model": self.of(Tuning, "model"),
+            "fold": self.fold,
+            "folds": self.job.section("phrase").folds,
+        }
+
+    @staticmethod
+    def build(out: Path, engine: OpenEngine, **arguments: Any) -> None:
+        write_words(out / "output", decode_fold(engine(), scratch=out, **arguments))
+
+
+class Jackknife(PhraseStage):
+    """`train.mt`: the pass's output for each training segment, from a model that has not seen it."""
+
+    name = "phrase-jackknife"
+
+    def inputs(self) -> dict[str, Any]:
+        folds = [Fold(self.job, self.side, fold) for fold in range(self.job.section("phrase").folds)]
+        return {"corpus": self.of(PhraseCorpus, "train"), "folds": [fold.path("output") for fold in folds]}
+
+    @staticmethod
+    def build(out: Path, corpus: Path, folds: list[Path]) -> None:
+        write_words(out / "train.mt", interleave(corpus, folds))

@@ -1,64 +1,152 @@
-"""Finding, on the tuning half of dev, how far a trained stage's edits can be trusted."""
+"""On the tuning half of dev: how far each corrector can be trusted, and which ones to chain."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import luigi
 
-from apecore.editing.loading import Link, load_stage
-from apecore.storage.corpus import Corpus, write_words
+from apecore.editing.corrector import make_segments, proposals
+from apecore.editing.kinds import BEST, Kind
+from apecore.editing.loading import Step, load_system
+from apecore.settings import Runtime, Settings
+from apecore.storage.corpus import Corpus, Triple, Words, write_words
 from apecore.storage.files import write_json
 from apecore.text.edits import apply_edits
+from apecore.text.tokens import Tokenizers
 from tasks.cache.stage import Stage
-from tasks.data.preparing import Tokenise
+from tasks.data.preparing import HeldOut, Tokenise, words_of
+from tasks.job import Job
 
 
-class Calibrate(Stage):
-    """`calibration.json`. A subclass requires the trained system, then the stage that holds its `tune`."""
+class KindStage(Stage):
+    """A stage for the kind of corrector named `kind`."""
+
+    kind: str = luigi.Parameter()  # type: ignore[assignment]
+
+
+class SaveSettings(KindStage):
+    """All the training of a kind that has no stage of its own."""
+
+    name = "settings"
+
+    def inputs(self) -> dict[str, Any]:
+        return {"settings": self.job.section(self.kind)}
+
+    @staticmethod
+    def build(out: Path, settings: Settings) -> None:
+        (out / "model").mkdir()
+        write_json(out / "model" / "settings.json", settings)
+
+
+def trained(job: Job, kind: str) -> Stage:
+    stage = job.kind(kind).stage
+    return stage(job) if stage else SaveSettings(job, kind)
+
+
+class CorrectorStage(KindStage):
+    """A stage that runs a corrector, after those that it is chained to."""
+
+    mode: str = luigi.Parameter(default=BEST)  # type: ignore[assignment]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        kind = self.job.kind(self.kind)
+        self.uses_cores, self.uses_gpu = kind.uses_cores, kind.uses_gpu
+        self.system = self.kind if self.mode == BEST else f"{self.kind} ({self.mode})"
+
+    def waits_for(self) -> Sequence[Stage]:
+        return chain_decisions(self.job, self.kind)
+
+
+class Calibrate(CorrectorStage):
+    """`calibration.json`, and `tune.mt`: what a later corrector would be given, were it chained."""
 
     name = "calibrate"
-    stage: ClassVar[str]
-    mode: str = luigi.Parameter(default="best")  # type: ignore[assignment]
 
     @property
     def label(self) -> str:
-        return f"{self.name} {self.stage}" + ("" if self.mode == "best" else f" ({self.mode})")
+        return f"{self.name} {self.system}"
 
-    @property
-    def link(self) -> Link:
-        weights = self.requires()[0].directory / "model"
-        return Link(self.stage, self.mode, weights, self.directory / "calibration.json")
+    def step(self) -> dict[str, Any]:
+        """The fields of its `Step`, as inputs."""
+        kind, weights = self.job.given_kind(self.kind), trained(self.job, self.kind).path("model")
+        return {
+            "kind": kind,
+            "mode": self.mode,
+            "weights": weights,
+            "calibration": self.path("calibration.json"),
+        }
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output.startswith(("model/", "tune."))
+    def inputs(self) -> dict[str, Any]:
+        job = self.job
+        return {name: value for name, value in self.step().items() if name != "calibration"} | {
+            "earlier": [stage.step() for stage in chained_before(job, self.kind)],
+            "tune": HeldOut(job).triples("tune"),
+            "text": job.tokenizers,
+            "spacing": Tokenise(job).path("spacing.json"),
+            "device": self.runtime,
+        }
 
-    def settings(self) -> dict[str, Any]:
-        return {"stage": self.stage, "mode": self.mode}
-
-    def build(self, out: Path) -> dict[str, Any]:
-        from apecore.editing.corrector import make_segments, proposals
+    @staticmethod
+    def build(
+        out: Path,
+        kind: Kind,
+        mode: str,
+        weights: Path,
+        earlier: list[dict[str, Any]],
+        tune: list[Triple],
+        text: Tokenizers,
+        spacing: Path,
+        device: Runtime,
+    ) -> None:
         from apecore.evaluation.calibrate import calibrate
-        from apecore.text.tokens import Tokenizers
 
-        tune = Corpus.load(self.requires()[1].directory / "tune")
-        corrector = load_stage(self.stage, self.mode, self.link.weights, self.job.runtime)
-        src = [" ".join(words) for words in tune.src or []]
-        segments = make_segments(Tokenizers.of(None, None, True), list(map(" ".join, tune.mt)), src)
-        proposed = proposals(corrector, segments)
-        calibration = calibrate(proposed, tune)
+        before = load_system([Step(**step) for step in earlier], spacing, device)
+        segments = make_segments(text, [triple.mt or "" for triple in tune], [triple.src for triple in tune])
+        segments = list(map(before.edited, segments, proposals(before, segments)))
+        edits = proposals(kind.load(weights, device, mode), segments)
+        mt, pe = [segment.words for segment in segments], [text.target.words(triple.pe) for triple in tune]
+        calibration = calibrate(edits, Corpus(None, mt, pe))
         write_json(out / "calibration.json", calibration)
-        if self.stage == "phrase":
-            # What the neural stage would be given, were it chained.
-            edits = map(calibration.keep, proposed)
-            write_words(out / "output.mt", map(apply_edits, tune.mt, edits))
-        return {"segments": len(tune)}
+        write_words(out / "tune.mt", map(apply_edits, mt, map(calibration.keep, edits)))
 
 
-class CalibratePhrase(Calibrate):
-    stage = "phrase"
+class DecideChain(KindStage):
+    """`chained.json`: whether later correctors edit this one's output."""
 
-    def requires(self) -> Sequence[Stage]:
-        from tasks.phrase.system import PhraseSystem
+    name = "chain"
 
-        return [PhraseSystem(self.job), Tokenise(self.job)]
+    def inputs(self) -> dict[str, Any]:
+        output = words_of(Calibrate(self.job, self.kind), "tune.mt")
+        return {"name": self.kind, "tune": Tokenise(self.job).corpus("tune"), "output": output}
+
+    @staticmethod
+    def build(out: Path, name: str, tune: Corpus, output: list[Words]) -> None:
+        from apecore.evaluation.chaining import chaining_pays
+
+        write_json(out / "chained.json", chaining_pays(name, tune, output))
+
+
+def chain_decisions(job: Job, kind: str) -> list[DecideChain]:
+    """One for each earlier corrector that this one could follow."""
+    return [
+        DecideChain(job, name) for name in job.stages[: job.stages.index(kind)] if job.kind(name).jackknife
+    ]
+
+
+def chained_before(job: Job, kind: str) -> list[Calibrate]:
+    """The correctors that run before this one. Known once its `chain_decisions` are complete."""
+    for decision in reversed(chain_decisions(job, kind)):
+        if decision.json("chained.json").read():
+            return [*chained_before(job, decision.kind), Calibrate(job, decision.kind)]
+    return []
+
+
+def training_words(job: Job, kind: str, split: str) -> dict[str, Any]:
+    """The fields of the `Corpus` `train` or `tune`, as inputs. Its MT is what the corrector is given."""
+    sides = {side: Tokenise(job).words(f"{split}.{side}") for side in ("src", "mt", "pe")}
+    for last in chained_before(job, kind)[-1:]:
+        jackknife = job.kind(last.kind).jackknife
+        sides["mt"] = jackknife(job) if jackknife and split == "train" else words_of(last, "tune.mt")
+    return sides

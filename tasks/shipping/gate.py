@@ -1,19 +1,20 @@
 """Deciding what ships, on the half of dev that nothing was tuned on; then scoring, which decides nothing."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from apecore.editing.kinds import BEST, MODES
 from apecore.evaluation.scores import Verdict
-from apecore.storage.corpus import read_words
-from apecore.storage.files import read_json, write_json
-from neural.settings import MODES
+from apecore.progress import log
+from apecore.storage.corpus import Triple, read_words
+from apecore.storage.files import write_json
+from apecore.text.tokens import Tokenizers
+from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
 from tasks.data.preparing import HeldOut, Tokenise
-from tasks.job import Job
-from tasks.shipping.systems import Decode, all_systems, candidates
+from tasks.shipping.systems import candidates, outputs
 
 
 class Decision(msgspec.Struct):
@@ -21,12 +22,7 @@ class Decision(msgspec.Struct):
     shipped: dict[str, str | None]  # The system of each mode; None returns the MT as it is.
 
 
-def _decoders(job: Job, part: str) -> list[Decode]:
-    return [Decode(job, system, part) for system in all_systems(job)]
-
-
-def _sides(job: Job, part: str) -> tuple[list[str], list[str]]:
-    triples = HeldOut(job).triples(part)
+def _sides(triples: list[Triple]) -> tuple[list[str], list[str]]:
     return [triple.mt or "" for triple in triples], [triple.pe for triple in triples]
 
 
@@ -34,41 +30,38 @@ class Gate(Stage):
     name = "gate"
 
     @property
-    def decision(self) -> Decision:
-        return read_json(self.directory / "decision.json", Decision)
+    def decision(self) -> Output[Decision]:
+        return self.json("decision.json", Decision)
 
-    def requires(self) -> Sequence[Stage]:
-        return [HeldOut(self.job), *_decoders(self.job, "check")]
-
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output in ("check.jsonl", "texts.json")
-
-    def settings(self) -> dict[str, Any]:
+    def inputs(self) -> dict[str, Any]:
         job = self.job
         return {
             "gate": job.recipe.gate,
-            "systems": list(all_systems(job)),
-            "target_lang": job.target_lang,
-            "tokenized": job.tokenized,
+            "modes": {mode: list(candidates(job, mode)) for mode in MODES},
+            "check": HeldOut(job).triples("check"),
+            "systems": outputs(job, "check"),
+            "text": job.tokenizers,
         }
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path,
+        gate: bool,
+        modes: dict[str, list[str]],
+        check: list[Triple],
+        systems: list[Any],
+        text: Tokenizers,
+    ) -> None:
         from apecore.evaluation.gate import choose, judge
         from apecore.metrics.scorer import Scorer
 
-        job = self.job
-        scorer = Scorer(job.target_lang, job.tokenized)
-        mt, pe = _sides(job, "check")
-        verdicts = {
-            decoded.system: judge(mt, decoded.texts, pe, scorer, enabled=job.recipe.gate)
-            for decoded in _decoders(job, "check")
+        scorer, (mt, pe) = Scorer(text.target.language, text.target.tokenized), _sides(check)
+        verdicts = {name: judge(mt, texts, pe, scorer, enabled=gate) for name, texts in systems}
+        shipped = {
+            mode: choose({name: verdicts[name] for name in names}) if gate else names[-1]
+            for mode, names in modes.items()
         }
-        shipped = {}
-        for mode in MODES:
-            names = list(candidates(job, mode))
-            shipped[mode] = choose({name: verdicts[name] for name in names}) if job.recipe.gate else names[-1]
         write_json(out / "decision.json", Decision(verdicts, shipped))
-        return dict(shipped)
 
 
 class Evaluate(Stage):
@@ -76,43 +69,34 @@ class Evaluate(Stage):
 
     name = "evaluate"
 
-    @property
-    def parts(self) -> list[str]:
-        return ["check", "test"] if self.job.test else ["check"]
+    def inputs(self) -> dict[str, Any]:
+        job = self.job
+        parts = ["check", "test"] if job.test else ["check"]
+        return {
+            "decision": Gate(job).decision,
+            "parts": {part: [HeldOut(job).triples(part), outputs(job, part)] for part in parts},
+            "post_edits": Tokenise(job).path("train.pe"),
+            "text": job.tokenizers,
+        }
 
-    def requires(self) -> Sequence[Stage]:
-        decoders = [decoder for part in self.parts for decoder in _decoders(self.job, part)]
-        return [HeldOut(self.job), Tokenise(self.job), Gate(self.job), *decoders]
-
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output in ("check.jsonl", "test.jsonl", "train.pe", "decision.json", "texts.json")
-
-    def settings(self) -> dict[str, Any]:
-        return {"target_lang": self.job.target_lang, "tokenized": self.job.tokenized}
-
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path, decision: Decision, parts: dict[str, Any], post_edits: Path, text: Tokenizers
+    ) -> None:
         from apecore.evaluation.evaluate import evaluate, summarise
         from apecore.metrics.scorer import Scorer
         from apecore.text.content_words import ContentWords
 
-        job = self.job
-        decision = Gate(job).decision
-        shipped = decision.shipped["best"]
-        scorer = Scorer(job.target_lang, job.tokenized)
-        words = job.tokenizers()[1].words
-        content = ContentWords.learn(read_words(Tokenise(job).directory / "train.pe"))
-        results = {}
-        for part in self.parts:
-            outputs = {decoded.system: decoded.texts for decoded in _decoders(job, part)}
-            results[part] = evaluate(
-                *_sides(job, part), outputs, shipped=shipped, scorer=scorer, words=words, content=content
-            )
-        scores = summarise(
-            gates=decision.verdicts,
-            shipped=shipped,
-            scorer=scorer,
-            dev=results["check"],
-            test=results.get("test"),
+        shipped, scorer = decision.shipped[BEST], Scorer(text.target.language, text.target.tokenized)
+        content = ContentWords.learn(read_words(post_edits))
+        if "test" in parts and not all(texts for _, texts in parts["test"][1]):
+            log.warning("--test is not scored: a stage reads the source, and it has none.")
+            del parts["test"]
+        results = {
+            part: evaluate(*_sides(triples), dict(systems), shipped, scorer, text.target.words, content)
+            for part, (triples, systems) in parts.items()
+        }
+        write_json(
+            out / "scores.json",
+            summarise(decision.verdicts, shipped, scorer, results["check"], results.get("test")),
         )
-        write_json(out / "scores.json", scores)
-        return {"shipped": shipped}

@@ -1,49 +1,34 @@
 """The systems that a job could ship, and their output on held-out segments."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import luigi
 
-from apecore.editing.loading import TextSettings, load_editor, read_terms
-from apecore.storage.files import read_json, write_json
-from neural.settings import MODES
-from tasks.cache.stage import Stage
+from apecore.editing.kinds import BEST, MODES
+from apecore.editing.loading import Step, TextSettings, load_editor, read_terms
+from apecore.settings import Runtime
+from apecore.storage.corpus import Triple
+from apecore.storage.files import write_json
 from tasks.data.preparing import HeldOut, Tokenise
 from tasks.job import Job
-from tasks.shipping.calibration import Calibrate, CalibratePhrase
-from tasks.shipping.chain import NeuralData
+from tasks.shipping.calibration import Calibrate, CorrectorStage, chained_before
 
 
-class CalibrateNeural(Calibrate):
-    stage = "neural"
-    uses_cores = uses_gpu = True
-
-    def requires(self) -> Sequence[Stage]:
-        from tasks.neural.system import NeuralSystem
-
-        return [NeuralSystem(self.job), NeuralData(self.job)]
-
-
-def candidates(job: Job, mode: str) -> dict[str, Calibrate]:
-    """The last link of each system that could serve `mode`, by its name, in the order of the stages."""
-    systems: dict[str, Calibrate] = {}
-    if "phrase" in job.stages:
-        systems["phrase"] = CalibratePhrase(job)
-    if "neural" in job.stages:
-        systems["neural" if mode == "best" else f"neural ({mode})"] = CalibrateNeural(job, mode)
-    return systems
+def candidates(job: Job, *modes: str) -> dict[str, Calibrate]:
+    """The last corrector of each system that could serve these modes, or any, by the system's name."""
+    stages = [
+        Calibrate(job, kind, mode if mode in job.kind(kind).modes else BEST)
+        for mode in modes or MODES
+        for kind in job.stages
+    ]
+    return {stage.system: stage for stage in stages}
 
 
-def all_systems(job: Job) -> dict[str, Calibrate]:
-    return {name: last for mode in MODES for name, last in candidates(job, mode).items()}
-
-
-def links(job: Job, system: str) -> list[Calibrate]:
-    """Known once the system's last link is complete."""
-    last = all_systems(job)[system]
-    return [CalibratePhrase(job), last] if last.stage == "neural" and NeuralData(job).chained else [last]
+def steps(last: CorrectorStage) -> list[dict[str, Any]]:
+    """The fields of each `Step` of the system that ends with this corrector, as inputs."""
+    stages = [*chained_before(last.job, last.kind), Calibrate(last.job, last.kind, last.mode)]
+    return [stage.step() for stage in stages]
 
 
 def text_settings(job: Job) -> TextSettings:
@@ -51,40 +36,45 @@ def text_settings(job: Job) -> TextSettings:
     return TextSettings(job.source_lang, job.target_lang, job.tokenized, job.recipe.protect, terms)
 
 
-class Decode(Stage):
-    """What users would get from a system for `part` of the held-out segments, protection and all."""
+class Decode(CorrectorStage):
+    """`texts.json`: what users would get from a system for `part` of the held-out segments.
+
+    There are none if it needs a source that they lack.
+    """
 
     name = "decode"
-    system: str = luigi.Parameter()  # type: ignore[assignment]
-    part: str = luigi.Parameter()  # type: ignore[assignment]
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.uses_cores = self.uses_gpu = self.system != "phrase"
+    part: str = luigi.Parameter(default="check")  # type: ignore[assignment]
 
     @property
-    def texts(self) -> list[str]:
-        return read_json(self.directory / "texts.json", list[str])
+    def label(self) -> str:
+        return f"{self.name} {self.system} {self.part}"
 
-    def requires(self) -> Sequence[Stage]:
-        return [HeldOut(self.job), Tokenise(self.job), all_systems(self.job)[self.system]]
+    def inputs(self) -> dict[str, Any]:
+        return {
+            "system": steps(self),
+            "triples": HeldOut(self.job).triples(self.part),
+            "text": text_settings(self.job),
+            "spacing": Tokenise(self.job).path("spacing.json"),
+            "device": self.runtime,
+        }
 
-    def requires_later(self) -> Sequence[Stage]:
-        return [stage for link in links(self.job, self.system) for stage in (link, link.requires()[0])]
-
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output.startswith((f"{self.part}.jsonl", "spacing.json", "calibration.json", "model/"))
-
-    def settings(self) -> dict[str, Any]:
-        return {"system": self.system, "text": text_settings(self.job)}
-
-    def build(self, out: Path) -> dict[str, Any]:
-        job = self.job
-        system = [stage.link for stage in links(job, self.system)]
-        spacing = Tokenise(job).directory / "spacing.json"
-        editor = load_editor(system, text_settings(job), spacing, job.runtime)
-        triples = HeldOut(job).triples(self.part)
+    @staticmethod
+    def build(
+        out: Path,
+        system: list[dict[str, Any]],
+        triples: list[Triple],
+        text: TextSettings,
+        spacing: Path,
+        device: Runtime,
+    ) -> None:
+        editor = load_editor([Step(**step) for step in system], text, spacing, device)
         sources = [triple.src or "" for triple in triples] if any(triple.src for triple in triples) else None
-        results = editor.edit([triple.mt or "" for triple in triples], sources)
+        able = sources is not None or not editor.corrector.needs_source
+        results = editor.edit([triple.mt or "" for triple in triples], sources) if able else []
         write_json(out / "texts.json", [result.text for result in results])
-        return {"segments": len(results), "too_long": sum(result.too_long for result in results)}
+
+
+def outputs(job: Job, part: str) -> list[list[Any]]:
+    """Each system's name and its texts, in order, as inputs."""
+    systems = candidates(job).items()
+    return [[name, Decode(job, last.kind, last.mode, part).json("texts.json")] for name, last in systems]

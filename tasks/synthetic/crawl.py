@@ -7,53 +7,54 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import luigi
 
 from apecore.crawl import shards
 from apecore.errors import UserError
 from apecore.languages import base_language
-from apecore.progress import track
-from apecore.storage.corpus import read_triples
+from apecore.progress import tally, track
+from apecore.storage.corpus import Triple
 from apecore.storage.lines import read_lines, write_lines
 from apecore.synthetic.summary import Funnel
-from tasks.cache.stage import Stage
+from tasks.cache.inputs import Given
+from tasks.cache.stage import LIBRARIES, Stage
 from tasks.data.preparing import FilterTriples, HeldOut
-from tasks.job import Job
-
-if TYPE_CHECKING:
-    import numpy as np
 
 PART_LINES = 50_000
+HeldOutParts = dict[str, list[Triple]]
 
 
 class _ReadsAddress(Stage):
-    """A stage that reads one file or URL. A download is kept only until it has been read."""
+    """A stage that reads one file or URL."""
 
     address: str = luigi.Parameter()  # type: ignore[assignment]
     resumable = True
 
-    def files(self) -> Sequence[Path]:
-        return [] if shards.is_url(self.address) else [Path(self.address)]
+    def inputs(self) -> dict[str, Any]:
+        return {
+            "address": Given(
+                self.address, self.address if shards.is_url(self.address) else Path(self.address)
+            )
+        }
 
-    def settings(self) -> dict[str, Any]:
-        return {"url": self.address if shards.is_url(self.address) else None}
 
-    @contextmanager
-    def local_copy(self, out: Path) -> Iterator[Path]:
-        if not shards.is_url(self.address):
-            yield Path(self.address)
-            return
-        from apecore.crawl.download import download
+@contextmanager
+def _local_copy(address: str, out: Path) -> Iterator[Path]:
+    """A download is kept only until it has been read."""
+    if not shards.is_url(address):
+        yield Path(address)
+        return
+    from apecore.crawl.download import download
 
-        path = download(self.address, out / "download")
-        try:
-            yield path
-        except UserError as error:
-            shutil.rmtree(path.parent)  # It is damaged, so the next run must fetch it anew.
-            raise UserError(str(error).replace(str(path), self.address)) from error
-        shutil.rmtree(path.parent)
+    path = download(address, out / "download")
+    try:
+        yield path
+    except UserError as error:
+        shutil.rmtree(path.parent)  # It is damaged, so the next run must fetch it anew.
+        raise UserError(str(error).replace(str(path), address)) from error
+    shutil.rmtree(path.parent)
 
 
 class FetchList(_ReadsAddress):
@@ -61,10 +62,10 @@ class FetchList(_ReadsAddress):
 
     name = "crawl-list"
 
-    def build(self, out: Path) -> dict[str, Any]:
-        with self.local_copy(out) as path:
+    @staticmethod
+    def build(out: Path, address: str) -> None:
+        with _local_copy(address, out) as path:
             write_lines(out / "paths.txt", read_lines(path))
-        return {}
 
 
 class CleanShard(_ReadsAddress):
@@ -72,14 +73,15 @@ class CleanShard(_ReadsAddress):
 
     name = "crawl-clean"
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {"language": base_language(self.job.target_lang)}
+    def inputs(self) -> dict[str, Any]:
+        return super().inputs() | {"language": base_language(self.job.target_lang)}
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, address: str, language: str) -> dict[str, Any]:
         from apecore.crawl.cleaning import clean_shard
 
-        with self.local_copy(out) as path:
-            return clean_shard(path, self.address, base_language(self.job.target_lang), out)
+        with _local_copy(address, out) as path:
+            return clean_shard(path, address, language, out)
 
 
 class Deduplicate(Stage):
@@ -91,11 +93,12 @@ class Deduplicate(Stage):
     def addresses(self) -> list[str]:
         return shards.resolve(self.job.monolingual or "")
 
-    def requires(self) -> Sequence[Stage]:
+    def waits_for(self) -> Sequence[Stage]:
         lists = [FetchList(self.job, address) for address in self.addresses if shards.is_list(address)]
-        return [HeldOut(self.job), *lists]
+        return [HeldOut(self.job), *lists]  # Bad triples stop the run before any download.
 
-    def requires_later(self) -> Sequence[Stage]:
+    @cached_property
+    def cleaned(self) -> list[CleanShard]:
         addresses = chain.from_iterable(map(self._shards_at, self.addresses))
         first = islice(addresses, self.job.recipe.synthetic.max_shards)
         return [CleanShard(self.job, address) for address in dict.fromkeys(first)]
@@ -103,17 +106,24 @@ class Deduplicate(Stage):
     def _shards_at(self, address: str) -> Iterator[str]:
         if not shards.is_list(address):
             return iter([address])
-        path = FetchList(self.job, address).directory / "paths.txt"
+        path = FetchList(self.job, address).path("paths.txt").read()
         return shards.read_list(path, address, self.job.recipe.synthetic.base_url)
 
-    def settings(self) -> dict[str, Any]:
-        return {"language": base_language(self.job.target_lang)}
+    def inputs(self) -> dict[str, Any]:
+        cleaned, language = [shard.path() for shard in self.cleaned], base_language(self.job.target_lang)
+        return {"cleaned": cleaned, "held_out": HeldOut(self.job).parts(), "language": language}
 
-    def build(self, out: Path) -> dict[str, Any]:
+    def funnel(self) -> Funnel:
+        counts: Counter[str] = Counter()
+        for stage in (*self.cleaned, self):
+            counts.update(stage.manifest.counts)
+        return list(counts.items())
+
+    @staticmethod
+    def build(out: Path, cleaned: list[Path], held_out: HeldOutParts, language: str) -> dict[str, Any]:
         from apecore.crawl.duplicates import mark_fresh
 
-        cleaned = [stage.directory for stage in self.requires_later()]
-        return mark_fresh(cleaned, held_out_keys(self.job), out)
+        return mark_fresh(cleaned, held_out_keys(held_out, language), out)
 
 
 class LearnDomain(Stage):
@@ -121,67 +131,62 @@ class LearnDomain(Stage):
 
     name = "crawl-domain"
 
-    def requires(self) -> Sequence[Stage]:
-        return [FilterTriples(self.job)]
+    def inputs(self) -> dict[str, Any]:
+        return {"train": FilterTriples(self.job).triples}
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output == "train.jsonl"
-
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, train: Iterator[Triple]) -> None:
         from apecore.crawl.ranking import learn_domain
 
-        post_edits = [triple.pe for triple in read_triples(FilterTriples(self.job).directory / "train.jsonl")]
-        learn_domain(post_edits, out)
-        return {"post-edits": len(post_edits)}
+        learn_domain([triple.pe for triple in train], out)
 
 
 class Select(Stage):
     """The best lines as they were read, the very best first, in parts `0.txt`, `1.txt` and so on."""
 
     name = "crawl-select"
+    libraries = (*LIBRARIES, "kenlm", "pycld2")
 
-    def requires(self) -> Sequence[Stage]:
+    def waits_for(self) -> Sequence[Stage]:
         return [Deduplicate(self.job), LearnDomain(self.job)]
 
-    def requires_later(self) -> Sequence[Stage]:
-        return Deduplicate(self.job).requires_later()
-
-    def settings(self) -> dict[str, Any]:
-        settings = self.job.recipe.synthetic
-        language = base_language(self.job.target_lang)
-        return {"language": language, "ranking": settings.ranking, "count": settings.lines_to_select}
+    def inputs(self) -> dict[str, Any]:
+        job, fresh = self.job, Deduplicate(self.job)
+        return {
+            "cleaned": [shard.path() for shard in fresh.cleaned],
+            "marks": fresh.path(),
+            "domain": LearnDomain(job).path(),
+            "language": base_language(job.target_lang),
+            "ranking": job.recipe.synthetic.ranking,
+            "count": job.recipe.synthetic.lines_to_select,
+            "origin": Given(job.monolingual),
+            "funnel": Given(fresh.funnel()),
+        }
 
     def parts(self) -> list[Path]:
         return [self.directory / f"{part}.txt" for part in range(len(self.manifest.outputs))]
 
     def funnel(self) -> Funnel:
         counts = self.manifest.counts
-        funnel = self._funnel_to_language(counts["in another language"])
+        funnel = [*Deduplicate(self.job).funnel(), ("in another language", counts["in another language"])]
         (_, read), *drops = funnel
         return [*funnel, ("ranked too low", read - sum(count for _, count in drops) - counts["selected"])]
 
-    def _funnel_to_language(self, other_language: int) -> Funnel:
-        counts: Counter[str] = Counter()
-        for stage in (*self.requires_later(), Deduplicate(self.job)):
-            counts.update(stage.manifest.counts)
-        return [*counts.items(), ("in another language", other_language)]
-
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path, cleaned: list[Path], marks: Path, origin: str, funnel: Funnel, **options: Any
+    ) -> dict[str, Any]:
         from apecore.crawl.duplicates import fresh_lines
         from apecore.crawl.selection import select_lines
 
-        cleaned = [stage.directory for stage in self.requires_later()]
-
-        def crawl(purpose: str) -> Iterator[list[str]]:
-            return track(fresh_lines(cleaned, Deduplicate(self.job).directory), purpose, unit="blocks")
-
-        lines, other_language = select_lines(crawl, LearnDomain(self.job).directory, **self.settings())
+        lines, other_language = select_lines(
+            lambda purpose: track(fresh_lines(cleaned, marks), purpose, unit="blocks"), **options
+        )
         if not lines:
-            funnel = self._funnel_to_language(other_language)
-            counts = ", ".join(f"{count:,} {reason}" for reason, count in funnel if count) or "it is empty"
+            counts = tally(+Counter(dict(funnel) | {"in another language": other_language})) or "it is empty"
             raise UserError(
-                f"{self.job.monolingual} (--monolingual) has no usable line: {counts}. "
-                f"It must be UTF-8 text with whole sentences in the target language, {self.job.target_lang}."
+                f"{origin} (--monolingual) has no usable line: {counts}. "
+                f"It must be UTF-8 text with whole sentences in the target language, {options['language']}."
             )
         write_parts(out, "txt", lines)
         return {"selected": len(lines), "in another language": other_language}
@@ -193,11 +198,8 @@ def write_parts(out: Path, suffix: str, lines: list[str]) -> None:
         write_lines(out / f"{part}.{suffix}", lines[start : start + PART_LINES])
 
 
-def held_out_keys(job: Job) -> "np.ndarray":
-    """The keys of every side of dev and test, for a stage that requires `HeldOut`."""
+def held_out_keys(held_out: HeldOutParts, language: str) -> Any:
+    """The keys of every side of dev and test."""
     from apecore.crawl.duplicates import sentence_keys
 
-    triples = chain.from_iterable(map(HeldOut(job).triples, ("tune", "check", "test")))
-    return sentence_keys(
-        [text for triple in triples for text in triple if text], base_language(job.target_lang)
-    )
+    return sentence_keys([text for triple in chain(*held_out.values()) for text in triple if text], language)

@@ -8,50 +8,50 @@ from typing import Any
 import luigi
 
 from apecore.errors import UserError
-from apecore.storage.corpus import Corpus, Words, read_words, write_words
+from apecore.settings import Runtime
+from apecore.storage.corpus import Corpus, Words, write_words
 from apecore.storage.lines import read_lines, write_lines
-from tasks.cache.stage import Stage
-from tasks.data.preparing import HeldOut, Tokenise
-from tasks.job import Job
-from tasks.synthetic.crawl import Select, held_out_keys, write_parts
+from apecore.text.tokens import Tokenizers
+from tasks.cache.inputs import Given
+from tasks.cache.stage import LIBRARIES, Stage
+from tasks.data.preparing import HeldOut, Tokenise, words_of
+from tasks.synthetic.crawl import HeldOutParts, Select, held_out_keys, write_parts
 
 # A part is these files, line for line: the selected text as it was read, and the words of two sides.
 SIDES = ("txt", "mt", "pe")
 
 
-def _real(job: Job, side: str) -> list[Words]:
-    return list(read_words(Tokenise(job).directory / f"train.{side}"))
+class _BackTranslationStage(Stage):
+    uses_cores = uses_gpu = True
+    libraries = (*LIBRARIES, "torch")
 
 
-class TrainTranslator(Stage):
+def back_translate(model: Path, runtime: Runtime, post_edits: list[Words]) -> list[Words]:
+    from neural.back_translation import Translator
+
+    return Translator.load(model, runtime).translate(post_edits)
+
+
+class TrainTranslator(_BackTranslationStage):
     """A small sequence-to-sequence model from the post-edits to `side`, which is `src` or `mt`."""
 
     name = "synthetic-translator"
+    resumable = True
     side: str = luigi.Parameter()  # type: ignore[assignment]
-    resumable = uses_cores = uses_gpu = True
 
-    def requires(self) -> Sequence[Stage]:
-        return [Tokenise(self.job)]
+    def inputs(self) -> dict[str, Any]:
+        job, real = self.job, Tokenise(self.job)
+        sides = {"source": real.words("train.pe"), "target": real.words(f"train.{self.side}")}
+        return sides | {"epochs": job.recipe.synthetic.epochs, "seed": job.seed, "runtime": self.runtime}
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return output in ("train.pe", f"train.{self.side}")
-
-    def settings(self) -> dict[str, Any]:
-        return {"epochs": self.job.recipe.synthetic.epochs, "seed": self.job.seed}
-
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, **arguments: Any) -> dict[str, Any]:
         from neural.back_translation import train_translator
 
-        source, target = _real(self.job, "pe"), _real(self.job, self.side)
-        return train_translator(source, target, runtime=self.job.runtime, out=out, **self.settings())
-
-    def translate(self, post_edits: list[Words]) -> list[Words]:
-        from neural.back_translation import Translator
-
-        return Translator.load(self.directory, self.job.runtime).translate(post_edits)
+        return train_translator(out=out, **arguments)
 
 
-class MakeCandidates(Stage):
+class MakeCandidates(_BackTranslationStage):
     """One part of the selected lines with an MT side, `candidates.*`, and their TER `statistics.npy`."""
 
     name = "synthetic-mt"
@@ -61,40 +61,45 @@ class MakeCandidates(Stage):
         super().__init__(*args, **kwargs)
         self.translates = self.uses_cores = self.uses_gpu = self.job.recipe.synthetic.mt == "translate"
 
-    def requires(self) -> Sequence[Stage]:
-        translator = [TrainTranslator(self.job, "mt")] if self.translates else []
-        return [Select(self.job), Tokenise(self.job), HeldOut(self.job), *translator]
-
-    def reads(self, upstream: Stage, output: str) -> bool:
-        if isinstance(upstream, Tokenise):
-            return output in ("train.mt", "train.pe")
-        return not isinstance(upstream, Select) or output == f"{self.part}.txt"
-
-    def settings(self) -> dict[str, Any]:
+    def inputs(self) -> dict[str, Any]:
         job = self.job
         return {
-            "mt": job.recipe.synthetic.mt,
+            "selected": Select(job).path(f"{self.part}.txt"),
+            "real": {side: Tokenise(job).words(f"train.{side}") for side in ("mt", "pe")},
+            "held_out": HeldOut(job).parts(),
+            "model": TrainTranslator(job, "mt").path() if self.translates else None,
+            "text": job.tokenizers,
             "max_words": job.recipe.filters.max_words,
-            "target_lang": job.target_lang,
-            "tokenized": job.tokenized,
             "seed": job.seed,
+            "device": self.runtime,
         }
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path,
+        selected: Path,
+        real: dict[str, list[Words]],
+        held_out: HeldOutParts,
+        model: Path | None,
+        text: Tokenizers,
+        max_words: int,
+        seed: int,
+        device: Runtime,
+    ) -> dict[str, Any]:
         import numpy as np
 
         from apecore.metrics.ter import ter_statistics
         from apecore.synthetic.generation import make_candidates, undo_edits
         from apecore.synthetic.style import Style
 
-        job = self.job
-        real = Corpus(None, _real(job, "mt"), _real(job, "pe"))
         lines, mt, pe = make_candidates(
-            list(read_lines(Select(job).parts()[self.part])),
-            Style(job.target_lang, job.tokenized, real.pe),
-            TrainTranslator(job, "mt").translate if self.translates else undo_edits(real, job.seed),
-            job.recipe.filters.max_words,
-            held_out_keys(job),
+            list(read_lines(selected)),
+            Style(text.target.language, text.target.tokenized, real["pe"]),
+            (lambda pe: back_translate(model, device, pe))
+            if model
+            else undo_edits(Corpus(None, **real), seed),
+            max_words,
+            held_out_keys(held_out, text.target.language),
         )
         write_lines(out / "candidates.txt", lines)
         Corpus(None, mt, pe).save(out / "candidates")
@@ -107,64 +112,63 @@ class MatchErrors(Stage):
 
     name = "synthetic-match"
 
-    def requires(self) -> Sequence[Stage]:
+    def waits_for(self) -> Sequence[Stage]:
         return [Select(self.job), Tokenise(self.job)]
 
-    def requires_later(self) -> Sequence[Stage]:
-        return [MakeCandidates(self.job, part) for part in range(len(Select(self.job).parts()))]
-
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return isinstance(upstream, MakeCandidates) or output in ("train.mt", "train.pe")
-
-    def settings(self) -> dict[str, Any]:
-        settings = self.job.recipe.synthetic
-        # The spare ones stand in for any whose generated source proves unusable.
-        size = settings.size + settings.size // 50 + 20
-        return {"size": size, "subset": settings.candidates, "seed": self.job.seed}
+    def inputs(self) -> dict[str, Any]:
+        job, settings = self.job, self.job.recipe.synthetic
+        return {
+            "folders": [MakeCandidates(job, part).path() for part in range(len(Select(job).parts()))],
+            "real": [Tokenise(job).words("train.mt"), Tokenise(job).words("train.pe")],
+            "origin": Given(job.monolingual),
+            # The spare ones stand in for any whose generated source proves unusable.
+            "size": settings.size + settings.size // 50 + 20,
+            "subset": settings.candidates,
+            "seed": job.seed,
+        }
 
     def parts(self) -> range:
         return range(len(self.manifest.outputs) // len(SIDES))
 
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path, folders: list[Path], real: list[list[Words]], origin: str, **options: int
+    ) -> dict[str, Any]:
         import numpy as np
 
         from apecore.metrics.ter import ter_statistics
         from apecore.synthetic.matching import error_profile, match
 
-        folders = [stage.directory for stage in self.requires_later()]
         candidates = np.concatenate([np.load(folder / "statistics.npy") for folder in folders])
         if not len(candidates):
             raise UserError(
-                f"No line selected from {self.job.monolingual} (--monolingual) makes a triple: "
+                f"No line selected from {origin} (--monolingual) makes a triple: "
                 "all are longer than filters.max_words or hold <unk>."
             )
-        real = ter_statistics(_real(self.job, "mt"), _real(self.job, "pe"))
-        picks = match(real, candidates, **self.settings()).tolist()
+        errors = ter_statistics(*real)
+        picks = match(errors, candidates, **options).tolist()
         for side in SIDES:
             picked = dict.fromkeys(picks, "")  # It keeps the order of picking.
             lines = chain.from_iterable(read_lines(folder / f"candidates.{side}") for folder in folders)
             picked.update((row, line) for row, line in enumerate(lines) if row in picked)
             write_parts(out, side, list(picked.values()))
-        return {
-            "candidates": len(candidates),
-            "profiles": {"Real": error_profile(real), "Candidates": error_profile(candidates)},
-        }
+        profiles = {"Real": error_profile(errors), "Candidates": error_profile(candidates)}
+        return {"candidates": len(candidates), "profiles": profiles}
 
 
-class MakeSource(Stage):
+class MakeSource(_BackTranslationStage):
     """`src`: the source side of one part of the matched triples."""
 
     name = "synthetic-source"
     part: int = luigi.IntParameter()  # type: ignore[assignment]
-    uses_cores = uses_gpu = True
 
-    def requires(self) -> Sequence[Stage]:
-        return [MatchErrors(self.job), TrainTranslator(self.job, "src")]
+    def inputs(self) -> dict[str, Any]:
+        post_edits, model = (
+            words_of(MatchErrors(self.job), f"{self.part}.pe"),
+            TrainTranslator(self.job, "src"),
+        )
+        return {"post_edits": post_edits, "model": model.path(), "device": self.runtime}
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return isinstance(upstream, TrainTranslator) or output == f"{self.part}.pe"
-
-    def build(self, out: Path) -> dict[str, Any]:
-        post_edits = list(read_words(MatchErrors(self.job).directory / f"{self.part}.pe"))
-        write_words(out / "src", TrainTranslator(self.job, "src").translate(post_edits))
-        return {"segments": len(post_edits)}
+    @staticmethod
+    def build(out: Path, post_edits: list[Words], model: Path, device: Runtime) -> None:
+        write_words(out / "src", back_translate(model, device, post_edits))

@@ -1,26 +1,26 @@
 """The synthetic triples: as words to train on, and as text for the user."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
 
+from apecore.data.filters import Overlap, TripleFilter
+from apecore.data.settings import FilterSettings
 from apecore.errors import UserError
-from apecore.progress import log, track
-from apecore.storage.corpus import Triple, read_triples, read_words, write_words
-from apecore.storage.files import read_json
+from apecore.languages import base_language
+from apecore.progress import log, tally, track
+from apecore.storage.corpus import Triple, read_words, write_words
 from apecore.storage.lines import read_lines, write_lines
 from apecore.synthetic.summary import Funnel, funnel_table, profile_table
+from apecore.text.spacing import Spacing
+from apecore.text.tokens import Tokenizers
+from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
-from tasks.data.preparing import FilterTriples, HeldOut, Tokenise, corpus_stage
-from tasks.job import Job
-from tasks.synthetic.crawl import Select, held_out_keys
+from tasks.data.mt_command import corpus_stage
+from tasks.data.preparing import FilterTriples, HeldOut, Tokenise
+from tasks.synthetic.crawl import HeldOutParts, Select, held_out_keys
 from tasks.synthetic.generation import SIDES, MakeSource, MatchErrors
-
-
-def _sides(job: Job) -> list[str]:
-    return ["src", "mt", "pe"] if Tokenise(job).manifest.counts["has_source"] else ["mt", "pe"]
 
 
 class GeneratedWords(Stage):
@@ -28,39 +28,34 @@ class GeneratedWords(Stage):
 
     name = "synthetic-triples"
 
-    def requires(self) -> Sequence[Stage]:
-        return [MatchErrors(self.job), HeldOut(self.job)]
+    def waits_for(self) -> Sequence[Stage]:
+        return [MatchErrors(self.job)]
 
-    def requires_later(self) -> Sequence[Stage]:
-        parts = MatchErrors(self.job).parts() if "src" in _sides(self.job) else ()
-        return [MakeSource(self.job, part) for part in parts]
+    def inputs(self) -> dict[str, Any]:
+        job, matched = self.job, MatchErrors(self.job)
+        sides = {side: [matched.path(f"{part}.{side}") for part in matched.parts()] for side in SIDES}
+        if Tokenise(job).has_source:
+            sides["src"] = [MakeSource(job, part).path("src") for part in matched.parts()]
+        settings = {"size": job.recipe.synthetic.size, "language": base_language(job.target_lang)}
+        return {"sides": sides, "held_out": HeldOut(job).parts(), **settings}
 
-    def settings(self) -> dict[str, Any]:
-        return {"size": self.job.recipe.synthetic.size}
-
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(
+        out: Path, sides: dict[str, list[Path]], held_out: HeldOutParts, size: int, language: str
+    ) -> dict[str, Any]:
         from apecore.metrics.ter import ter_statistics
         from apecore.synthetic.generation import are_usable
         from apecore.synthetic.matching import error_profile
 
-        matched = MatchErrors(self.job)
-        paths = {side: [matched.directory / f"{part}.{side}" for part in matched.parts()] for side in SIDES}
-        usable: list[bool] = []
-        if sources := [stage.directory / "src" for stage in self.requires_later()]:
-            paths["src"], held_out = sources, held_out_keys(self.job)
-            usable = [fit for path in sources for fit in are_usable(list(read_words(path)), held_out)]
-            if not any(usable):
-                raise UserError("The PE→SRC model made no usable source. Raise synthetic.epochs with --set.")
-        for side, parts in paths.items():
+        keys = held_out_keys(held_out, language)
+        usable = [fit for path in sides.get("src", []) for fit in are_usable(list(read_words(path)), keys)]
+        if usable and not any(usable):
+            raise UserError("The PE→SRC model made no usable source. Raise synthetic.epochs with --set.")
+        for side, parts in sides.items():
             lines = chain.from_iterable(map(read_lines, parts))
-            kept = compress(lines, usable) if sources else lines
-            write_lines(out / f"synthetic.{side}", islice(kept, self.job.recipe.synthetic.size))
-        statistics = ter_statistics(*(list(read_words(out / f"synthetic.{side}")) for side in ("mt", "pe")))
-        return {
-            "triples": len(statistics),
-            "unusable": usable.count(False),
-            "profile": error_profile(statistics),
-        }
+            write_lines(out / f"synthetic.{side}", islice(compress(lines, usable) if usable else lines, size))
+        errors = ter_statistics(*(list(read_words(out / f"synthetic.{side}")) for side in ("mt", "pe")))
+        return {"triples": len(errors), "unusable": usable.count(False), "profile": error_profile(errors)}
 
     def funnel(self) -> Funnel:
         selected = Select(self.job).manifest.counts["selected"]
@@ -94,44 +89,43 @@ class ReadyMadeWords(Stage):
 
     name = "synthetic-tokenise"
 
-    def requires(self) -> Sequence[Stage]:
-        return [corpus_stage(self.job, "synthetic"), HeldOut(self.job), Tokenise(self.job)]
+    def waits_for(self) -> Sequence[Stage]:
+        return [corpus_stage(self.job, "synthetic"), Tokenise(self.job)]
 
-    def reads(self, upstream: Stage, output: str) -> bool:
-        return not isinstance(upstream, Tokenise)
+    def inputs(self) -> dict[str, Any]:
+        job, ready = self.job, corpus_stage(self.job, "synthetic")
+        return {
+            "ready": ready.triples,
+            "origin": ready.origin,
+            "held_out": HeldOut(job).parts(),
+            "filters": job.recipe.filters if job.recipe.filter else None,
+            "text": job.tokenizers,
+            "has_source": Tokenise(job).has_source,
+        }
 
-    def settings(self) -> dict[str, Any]:
-        recipe = self.job.recipe
-        filters = recipe.filters if recipe.filter else None
-        return Tokenise(self.job).settings() | {"filters": filters, "sides": _sides(self.job)}
-
-    def build(self, out: Path) -> dict[str, Any]:
-        source, target = self.job.tokenizers()
-        dropped: Counter[str] = Counter()
-        triples = list(self._kept(dropped))
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
+    @staticmethod
+    def build(
+        out: Path,
+        ready: Iterator[Triple],
+        origin: str,
+        held_out: HeldOutParts,
+        filters: FilterSettings | None,
+        text: Tokenizers,
+        has_source: bool,
+    ) -> None:
+        sieve = TripleFilter(filters, Overlap(chain(*held_out.values())))
+        triples = list(sieve.keep(ready))
         if not triples:
-            raise UserError(f"The filters leave nothing of {self.job.synthetic} (--synthetic): {reasons}.")
-        if dropped:
-            log.info("%s: kept %s triples, dropped %s", self.name, f"{len(triples):,}", reasons)
-        for side in _sides(self.job):
+            raise UserError(f"The filters leave nothing of {origin}: {tally(sieve.dropped)}.")
+        if sieve.dropped:
+            log.info(f"{origin}: kept {sieve.kept:,} triples, dropped {tally(sieve.dropped)}")
+        for side in ("src", "mt", "pe") if has_source else ("mt", "pe"):
             texts = (
-                getattr(triple, side) or ""
-                for triple in track(triples, f"Tokenising {side}", len(triples), "segments")
+                getattr(each, side) or "" for each in track(triples, f"Tokenising {side}", unit="segments")
             )
-            write_words(out / f"synthetic.{side}", map((source if side == "src" else target).words, texts))
-        return {"triples": len(triples), "dropped": dict(dropped)}
-
-    def _kept(self, dropped: Counter[str]) -> Iterator[Triple]:
-        from apecore.data.filters import Overlap, TripleFilter
-
-        held_out = Overlap(chain.from_iterable(map(HeldOut(self.job).triples, ("tune", "check", "test"))))
-        filters = TripleFilter(self.settings()["filters"], held_out)
-        for triple in read_triples(corpus_stage(self.job, "synthetic").directory / "triples.jsonl"):
-            if reason := filters.reason_to_drop(triple):
-                dropped[reason] += 1
-            else:
-                yield triple
+            write_words(
+                out / f"synthetic.{side}", map((text.source if side == "src" else text.target).words, texts)
+            )
 
 
 class SyntheticWords(Stage):
@@ -139,17 +133,25 @@ class SyntheticWords(Stage):
 
     name = "synthetic-words"
 
-    def requires(self) -> Sequence[Stage]:
+    def waits_for(self) -> Sequence[Stage]:
         given = {GeneratedWords: self.job.monolingual, ReadyMadeWords: self.job.synthetic}
         return [stage(self.job) for stage, spec in given.items() if spec]
 
-    def build(self, out: Path) -> dict[str, Any]:
-        for side in _sides(self.job):
-            paths = (stage.directory / f"synthetic.{side}" for stage in self.requires())
-            write_lines(out / f"synthetic.{side}", chain.from_iterable(map(read_lines, paths)))
-        if self.job.monolingual and (shortfall := GeneratedWords(self.job).shortfall()):
-            log.warning(shortfall)
-        return {"triples": sum(stage.manifest.counts["triples"] for stage in self.requires())}
+    def inputs(self) -> dict[str, Any]:
+        warning = self.job.monolingual and GeneratedWords(self.job).shortfall()
+        return {
+            "prefixes": [stage.path("synthetic") for stage in self.waits_for()],
+            "warning": Given(warning),
+        }
+
+    @staticmethod
+    def build(out: Path, prefixes: list[Path], warning: str | None) -> None:
+        for side in ("src", "mt", "pe"):
+            paths = [prefix.with_suffix(f".{side}") for prefix in prefixes]
+            if paths[0].exists():
+                write_lines(out / f"synthetic.{side}", chain.from_iterable(map(read_lines, paths)))
+        if warning:
+            log.warning(warning)
 
 
 class SyntheticText(Stage):
@@ -157,31 +159,25 @@ class SyntheticText(Stage):
 
     name = "synthetic-text"
 
-    def requires(self) -> Sequence[Stage]:
-        return [GeneratedWords(self.job), Tokenise(self.job), FilterTriples(self.job)]
+    def inputs(self) -> dict[str, Any]:
+        job, spacing = self.job, Tokenise(self.job).json("spacing.json", Spacing)
+        real = FilterTriples(job).triples
+        return {
+            "folder": GeneratedWords(job).path(),
+            "spacing": spacing,
+            "real": real,
+            "text": job.tokenizers,
+        }
 
-    def settings(self) -> dict[str, Any]:
-        return Tokenise(self.job).settings()
-
-    def build(self, out: Path) -> dict[str, Any]:
+    @staticmethod
+    def build(out: Path, folder: Path, spacing: Spacing, real: Iterator[Triple], text: Tokenizers) -> None:
         from apecore.synthetic.style import mt_text, one_line
-        from apecore.text.spacing import Spacing
 
-        folder = GeneratedWords(self.job).directory
-        post_edits = folder / ("synthetic.pe" if self.job.tokenized else "synthetic.txt")
+        post_edits = folder / ("synthetic.pe" if text.target.tokenized else "synthetic.txt")
         write_lines(out / "synthetic.pe", read_lines(post_edits))
-        spacing = read_json(Tokenise(self.job).directory / "spacing.json", Spacing)
-        rows = zip(
-            read_lines(post_edits),
-            *(read_words(folder / f"synthetic.{side}") for side in ("pe", "mt")),
-            strict=True,
-        )
+        words = (read_words(folder / f"synthetic.{side}") for side in ("pe", "mt"))
+        rows = zip(read_lines(post_edits), *words, strict=True)
         write_lines(out / "synthetic.mt", (mt_text(line, pe, mt, spacing) for line, pe, mt in rows))
-        if "src" in _sides(self.job):
-            real = read_triples(FilterTriples(self.job).directory / "train.jsonl")
-            spacing = Spacing.learn((triple.src or "" for triple in real), self.job.tokenizers()[0])
-            write_lines(
-                out / "synthetic.src",
-                (one_line(spacing.join(src)) for src in read_words(folder / "synthetic.src")),
-            )
-        return {"triples": GeneratedWords(self.job).manifest.counts["triples"]}
+        if (sources := folder / "synthetic.src").exists():
+            spacing = Spacing.learn((triple.src or "" for triple in real), text.source)
+            write_lines(out / "synthetic.src", (one_line(spacing.join(src)) for src in read_words(sources)))

@@ -28,13 +28,14 @@ def moved(phrase_model, tmp_path):
 
 
 def test_python_gives_text_and_edits_without_luigi_or_torch(moved):
+    (moved.parent / "tasks.py").write_text("raise SystemExit('The tasks.py of the host was imported.')")
     code = f"""
 import sys
 from pipeline import PostEditor
 [result] = PostEditor.load("moved").edit(mt=[{MT!r}])
 assert result.text == {FIXED!r}
 assert [(edit.old, edit.new, edit.stage) for edit in result.edits] == [("Akte", "Datei", "phrase")]
-assert not {{"luigi", "torch"}} & set(sys.modules)
+assert not {{"luigi", "torch", "tasks"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], cwd=moved.parent, check=True)
 

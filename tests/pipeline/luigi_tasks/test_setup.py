@@ -25,7 +25,7 @@ def start(tmp_path):
         process = subprocess.Popen(
             [BIN / program[0], *program[1:], *map(str, args)],
             cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)},
+            env=os.environ | {"PYTHONPATH": f"{Path(__file__).parent}:{Path(__file__).parents[3]}"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

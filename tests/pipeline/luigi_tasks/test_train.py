@@ -13,9 +13,10 @@ from itertools import count
 import pytest
 
 from apecore.storage.files import folder_digests
-from apecore.storage.lines import read_lines
+from apecore.storage.lines import read_lines, write_lines
 from pipeline import PostEditor
 
+ANIMALS = ("Hund", "Katze", "Maus", "Igel")
 TINY_NEURAL = (
     "neural.members=1,neural.size=32,neural.epochs=2,neural.evaluations=1,neural.width=4,neural.fast_width=2"
 )
@@ -173,7 +174,7 @@ def test_bad_input_stops_early_with_its_cause(train, data, tmp_path, spoil, opti
 
 def test_both_stages_are_chained_and_each_mode_is_gated(train, earlier, data, postedit, tmp_path):
     result = train("--stages", "both", "--set", f"gate=off,{TINY_NEURAL}", "--workers", 2)
-    assert "the neural stage edits its output" in result.stderr
+    assert "later ones edit its output" in result.stderr
     assert set(scores(tmp_path)["gates"]) == {"phrase", "neural", "neural (fast)"}
     modes = json.loads((tmp_path / "model/model.json").read_text())["modes"]
     assert modes["fast"]["links"] == [
@@ -191,3 +192,49 @@ def test_both_stages_are_chained_and_each_mode_is_gated(train, earlier, data, po
     assert applied == json.loads((reported / "texts.json").read_text())
     refused = postedit(*apply, check=False)
     assert (refused.returncode, refused.stdout) == (1, "") and "--src" in refused.stderr
+
+
+def test_pooled_members_edit_the_mt_itself_where_phrases_gain_little(train, data, tmp_path):
+    """The default's shape: both stages, unchained, and three members of which one is mirrored."""
+    for split in ("train", "dev", "test"):
+        # Only the source tells which word is missing, so phrases cannot learn it.
+        rows = [(number * 7919 % 97 % 4, pe) for number, pe in enumerate(read_lines(data / f"{split}.pe"))]
+        rows = [
+            (
+                ANIMALS[kind],
+                " ".join(pe.split()[:5]) + f" {split}{chr(97 + index % 26)}{chr(97 + index // 26)}",
+            )
+            for index, (kind, pe) in enumerate(rows)
+        ]
+        write_lines(data / f"{split}.src", (f"{animal} !" for animal, _ in rows))
+        write_lines(data / f"{split}.mt", (text for _, text in rows))
+        write_lines(data / f"{split}.pe", (f"{text} {animal}" for animal, text in rows))
+    tiny = "neural.size=32,neural.epochs=6,neural.evaluations=1,neural.width=4,neural.noise=0"
+    result = train("--stages", "both", "--set", f"{tiny},neural.learning_rate=0.01", "--threads", 1)
+    assert "later ones edit the MT itself" in result.stderr and "phrase-fold" not in result.stderr
+    assert json.loads((tmp_path / "model/model.json").read_text())["modes"]["best"]["links"] == [
+        {"stage": "neural", "mode": "best"}
+    ]
+    assert len(list(tmp_path.glob("model/weights-*/neural/member-*"))) == 3
+    systems = scores(tmp_path)["test"]["systems"]
+    assert systems["shipped"]["ter"] == systems["neural"]["ter"] < systems["phrase"]["ter"] / 2
+
+
+def test_a_task_made_in_python_contacts_no_scheduler(training_options, corpus, tmp_path):
+    code = f"""
+import sys, luigi
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit("network"))
+from pipeline import TrainChainedAPE
+task = TrainChainedAPE(train="{corpus}/train", target_lang="de", stages="phrase")
+assert not luigi.configuration.get_config().has_section("retcode")
+assert luigi.build([task], local_scheduler=True, log_level="ERROR")
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert (tmp_path / "model/model.json").is_file()
+
+
+def test_luigi_finds_the_tasks_whatever_the_arguments_of_the_process(tmp_path):
+    code = "import luigi.cmdline; luigi.cmdline.luigi_run(['--module', 'pipeline', 'PostEdit', '--help'])"
+    assert "--min-confidence" in subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, text=True
+    )

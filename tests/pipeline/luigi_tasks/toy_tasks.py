@@ -23,21 +23,20 @@ class Wait(Stage):
     index = luigi.IntParameter()
     behaviour = luigi.Parameter()
 
-    def settings(self):
-        return {"index": self.index}
+    def inputs(self):
+        return {"index": self.index, "behaviour": self.behaviour}
 
-    def build(self, out):
+    @staticmethod
+    def build(out, index, behaviour):
         started = time.time()
-        Path(f"started-{self.index}").touch()
-        if self.behaviour == "fail" and self.index == 0:
+        Path(f"started-{index}").touch()
+        if behaviour == "fail" and index == 0:
             raise UserError("toy.txt, line 3: the cause")
-        if self.behaviour == "die":
+        if behaviour == "die":
             os.kill(os.getpid(), signal.SIGKILL)
         try:
             # "meet" ends only if two stages run side by side.
-            while self.behaviour == "hang" or (
-                self.behaviour == "meet" and len(list(Path().glob("started-*"))) < 2
-            ):
+            while behaviour == "hang" or (behaviour == "meet" and len(list(Path().glob("started-*"))) < 2):
                 time.sleep(0.02)
             time.sleep(0.2)
         except KeyboardInterrupt:
@@ -45,7 +44,7 @@ class Wait(Stage):
             (out / "checkpoint").touch()
             raise
         with Path("builds").open("a") as builds:
-            print(json.dumps([started, time.time(), self.index]), file=builds)
+            print(json.dumps([started, time.time(), index]), file=builds)
         return {}
 
 

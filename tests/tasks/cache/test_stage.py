@@ -7,22 +7,20 @@ import pytest
 
 from apecore.errors import UserError
 from apecore.settings import Runtime
-from tasks.cache import machine, work_dir
+from tasks.cache import inputs, machine, work_dir
+from tasks.cache import stage as stage_module
 from tasks.cache.stage import Stage
 
 
 class Copy(Stage):
     name = "copy"
 
-    def files(self):
-        return [Path(self.job.train)]
+    def inputs(self):
+        return {"text": Path(self.job.train), "options": {"seed": self.job.seed}}
 
-    def settings(self):
-        return {"options": {"seed": self.job.seed}}
-
-    def build(self, out):
-        (out / "text").write_text(self.files()[0].read_text())
-        return {}
+    @staticmethod
+    def build(out, text, options):
+        (out / "text").write_text(text.read_text())
 
 
 @pytest.fixture
@@ -44,7 +42,7 @@ def test_the_log_says_why_a_stage_runs_again(stage, source, make_job, build, cap
     build(Copy(make_job(train=str(source), seed=7)))
     assert caplog.messages == [
         "copy: running",
-        "copy: running again: its input files changed",
+        "copy: running again: text changed",
         "copy: running again: options.seed changed from 1 to 7",
     ]
 
@@ -59,7 +57,7 @@ def test_a_damaged_stage_is_built_again(stage, build, name, damage):
 
 
 def test_a_full_disk_is_a_clear_error_and_leaves_nothing(stage, build, monkeypatch):
-    def fill(self, out):
+    def fill(out, **_):
         (out / "text").write_text("half")
         raise RuntimeError(f"I/O error: {os.strerror(errno.ENOSPC)} (os error 28)")
 
@@ -70,7 +68,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_nothing(stage, build, monkeypat
 
 
 def test_a_file_that_changes_while_it_is_read_is_not_cached(stage, source, build, monkeypatch):
-    monkeypatch.setattr(Copy, "build", lambda self, out: source.write_text("changed") and {})
+    monkeypatch.setattr(Copy, "build", lambda out, **_: source.write_text("changed") and {})
     with pytest.raises(UserError, match="changed during the run"):
         build(stage)
     assert not stage.directory.exists()
@@ -81,10 +79,40 @@ def test_resources_fit_the_scheduler_and_do_not_name_the_task(make_job, monkeypa
         uses_cores = uses_gpu = True
 
     monkeypatch.setattr(machine, "capacity", {"cores": 4})
-    monkeypatch.setattr(machine, "gpu_ids", lambda: ["0"])
+    monkeypatch.setattr(machine, "real_device", lambda device: device.replace("auto", "cuda"))
     on_gpu, on_cpu = (Heavy(make_job(runtime=runtime)) for runtime in (Runtime("auto", 8), Runtime("cpu", 2)))
     assert (on_gpu.process_resources(), on_cpu.process_resources()) == ({"cores": 4, "gpus": 1}, {"cores": 2})
     assert on_gpu.task_id == on_cpu.task_id
+
+
+def test_a_new_version_of_the_package_or_of_a_library_runs_a_stage_again(stage, build, monkeypatch, caplog):
+    caplog.set_level(logging.INFO)
+    build(stage)
+    monkeypatch.setattr(stage_module, "package_version", lambda: "next")
+    assert build(stage) == ["copy"] and "version.chained-ape changed" in caplog.text
+    real = inputs.installed_version
+    monkeypatch.setattr(inputs, "installed_version", lambda name: "99" if name == "torch" else real(name))
+    assert build(stage) == []
+    monkeypatch.setattr(inputs, "installed_version", lambda name: "99" if name == "numpy" else real(name))
+    assert build(stage) == ["copy"] and "version.numpy changed" in caplog.text
+
+
+def test_the_key_has_the_device_that_build_is_given(make_job, build, monkeypatch):
+    class Train(Stage):
+        name, uses_gpu = "train", True
+
+        def inputs(self):
+            return {"device": self.runtime}
+
+        @staticmethod
+        def build(out, device):
+            (out / "device").write_text(device.device)
+
+    stage = Train(make_job())
+    for device in ("cpu", "cuda"):
+        monkeypatch.setattr(machine, "real_device", lambda _, device=device: device)
+        assert build(stage) == ["train"]
+        assert stage.path("device").read().read_text() == stage.key["device"] == device
 
 
 def test_worker_processes_claim_different_gpus(monkeypatch, tmp_path):

@@ -37,7 +37,7 @@ def test_finished_shards_outlast_a_failure(translation, build, tmp_path):
     stage = translation(SOURCES, command)
     with pytest.raises(UserError, match="exit status 1"):
         build(stage)
-    assert [shard.complete() for shard in stage.requires_later()][:2] == [True, False]
+    assert [shard.complete() for shard in stage.upstream()[1:]][:2] == [True, False]
 
 
 def test_an_mt_side_that_is_there_is_kept(make_job, build, corpus):

@@ -65,7 +65,7 @@ def test_drops_are_counted_and_listed_and_the_sides_stay_in_step(job_with, data,
 def test_a_dev_set_cut_from_train_leaves_it(job_with, build, filters):
     job = job_with(dev=None, recipe=Recipe(filter=filters))
     build(Tokenise(job))
-    dev = HeldOut(job).triples("tune") + HeldOut(job).triples("check")
+    dev = HeldOut(job).triples("tune").read() + HeldOut(job).triples("check").read()
     train = list(read_triples(FilterTriples(job).directory / "train.jsonl"))
     assert (len(dev), len(train)) == (80, 320)
     assert FilterTriples(job).manifest.counts["dropped"] == {"moved to dev": 80}
@@ -87,7 +87,10 @@ def test_a_file_as_windows_saves_it_gives_the_same_words(job_with, data, build):
     assert build(Tokenise(job_with())) == ["read"]
 
 
-def test_the_source_is_used_only_if_every_split_has_one(job_with, data, build, caplog):
+def test_the_source_is_used_only_if_dev_has_one_and_test_has_no_say(job_with, data, build, caplog):
+    (data / "test.src").unlink()
+    build(Tokenise(job_with()))
+    assert Tokenise(job_with()).has_source
     (data / "dev.src").unlink()
     build(Tokenise(job_with()))
     assert Corpus.load(Tokenise(job_with()).directory / "train").src is None

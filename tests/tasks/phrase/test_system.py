@@ -3,22 +3,23 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from apecore.errors import UserError
 from apecore.metrics.ter import corpus_ter
 from apecore.settings import Runtime
-from apecore.storage.corpus import Corpus, read_words
+from apecore.storage.corpus import Corpus
 from apecore.storage.files import folder_digests, read_json
 from apecore.text.edits import apply_edits
 from moses_wrappers.corrector import load
 from moses_wrappers.settings import PhraseSettings
+from pipeline.recipes import load_recipe
 from tasks.data.preparing import Tokenise
-from tasks.job import Recipe
-from tasks.phrase.system import JackknifedOutput, PhraseSystem
+from tasks.phrase.system import PhraseSystem, jackknifed_output
 
 
 def recipe(**phrase):
-    return Recipe(phrase=PhraseSettings(**phrase))
+    return replace(load_recipe("default"), phrase=PhraseSettings(**phrase))
 
 
 def tune_ter(job, propose):
@@ -72,9 +73,10 @@ def test_jackknifing_hides_each_segment_from_its_decoder(make_job, build):
     errors = {}
     for folds in (1, 3):
         job = make_job(recipe=recipe(folds=folds))
-        assert build(JackknifedOutput(job)).count("phrase-fold") == folds
+        build(PhraseSystem(job))
+        assert build(jackknifed_output(job).stage).count("phrase-fold") == folds
         train = Corpus.load(Tokenise(job).directory / "train")
-        errors[folds] = corpus_ter(list(read_words(JackknifedOutput(job).directory / "train.mt")), train.pe)
+        errors[folds] = corpus_ter(jackknifed_output(job).read(), train.pe)
     assert errors[1] < errors[3] < corpus_ter(train.mt, train.pe)
 
 
@@ -82,9 +84,8 @@ def test_the_sweep_keeps_the_best(make_job, build):
     system = PhraseSystem(make_job(recipe=recipe(sweep=True)))
     ran = build(system)
     assert (ran.count("align"), ran.count("phrase-table"), ran.count("phrase-tuning")) == (1, 3, 9)
-    assert system.manifest.counts["error"] == min(
-        row["error"] for row in read_json(system.directory / "sweep.json")
-    )
+    best = min(system.json("sweep.json").read(), key=lambda row: row["error"])
+    assert system.json("limits.json").read() == [best["max_length"], best["distortion_limit"]]
 
 
 def test_wider_limits_are_tried_only_on_input_that_is_far_from_its_post_edit(make_job, build):

@@ -4,7 +4,7 @@ from apecore.crawl.settings import SyntheticSettings
 from apecore.storage.corpus import Corpus
 from apecore.storage.lines import read_lines, write_lines
 from tasks.job import Recipe
-from tasks.synthetic import crawl
+from tasks.synthetic import crawl, generation
 from tasks.synthetic.generation import TrainTranslator
 from tasks.synthetic.triples import GeneratedWords, SyntheticText, SyntheticWords
 
@@ -35,11 +35,11 @@ def test_both_translators_are_cached_stages_and_generation_is_sharded(job, build
 def test_an_unusable_source_takes_its_whole_triple_and_a_spare_steps_in(job, build, corpus, monkeypatch):
     leak = next(read_lines(corpus / "test.src")).split()
 
-    def translate(_, post_edits):
+    def translate(_model, _runtime, post_edits):
         return [[], ["<unk>"], leak, *post_edits[3:]]
 
-    monkeypatch.setattr(TrainTranslator, "build", lambda *_: {})
-    monkeypatch.setattr(TrainTranslator, "translate", translate)
+    monkeypatch.setattr(TrainTranslator, "build", lambda *_, **__: {})
+    monkeypatch.setattr(generation, "back_translate", translate)
     build(text := SyntheticText(job()))
     words = Corpus.load(GeneratedWords(job()).directory / "synthetic")
     assert len(words) == 200
@@ -48,7 +48,7 @@ def test_an_unusable_source_takes_its_whole_triple_and_a_spare_steps_in(job, bui
 
     mt, pe = (list(read_lines(text.directory / f"synthetic.{side}")) for side in ("mt", "pe"))
     assert set(pe) <= set(read_lines(corpus / "mono.txt"))
-    assert list(map(job().tokenizers()[1].words, pe)) == words.pe
+    assert list(map(job().tokenizers.value.target.words, pe)) == words.pe
     assert [a == b for a, b in zip(mt, pe, strict=True)] == [
         a == b for a, b in zip(words.mt, words.pe, strict=True)
     ]
@@ -60,5 +60,5 @@ def test_ready_made_triples_lose_dev_and_test_and_may_lack_a_source(make_job, bu
         write_lines(tmp_path / f"ready.{side}", [line for part in lines for line in part])
     build(stage := SyntheticWords(made := make_job(synthetic=str(tmp_path / "ready"))))
     triples = Corpus.load(stage.directory / "synthetic")
-    assert triples.pe == list(map(made.tokenizers()[1].words, lines[1]))
+    assert triples.pe == list(map(made.tokenizers.value.target.words, lines[1]))
     assert triples.src == [[]] * 5
