@@ -6,7 +6,6 @@ import msgspec
 
 from apecore.settings import Count, Positive, Settings, Share
 
-MODES = ("best", "fast")
 Chance = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 
 

@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 
 from apecore.errors import explain
-from pipeline.stopping import Stopped, stop_on_signals
+from pipeline.process import Stopped, own_process
 
 COMMANDS = ("apply", "score", "compare", "status", "clean")
 
@@ -18,9 +18,6 @@ def main() -> None:
         description="Apply and score automatic post-editing.",
         epilog="To train a model: luigi --module pipeline TrainChainedAPE --help",
     )
-    parser.add_argument("--version", action="store_true", help="print the version, which names its commit")
-    if sys.argv[1:] == ["--version"]:
-        return print(import_module("apecore.version").package_version())
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f"pipeline.commands.{name}")
@@ -29,7 +26,7 @@ def main() -> None:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args()
-    stop_on_signals()
+    own_process()
     try:
         args.run(args)
         sys.stdout.flush()

@@ -14,15 +14,8 @@ import msgspec
 
 from apecore.editing.loading import TextSettings
 from apecore.errors import UserError
-from apecore.storage.files import (
-    TEMPORARY,
-    atomic_path,
-    file_digest,
-    json_bytes,
-    read_json,
-    same_content,
-    value_digest,
-)
+from apecore.storage import files
+from apecore.storage.files import TEMPORARY
 from apecore.storage.locks import locked, remove_if_free
 
 FORMAT = "chained-ape model"
@@ -55,7 +48,7 @@ class Model(msgspec.Struct, kw_only=True):
 
     @property
     def weights(self) -> str:
-        return f"weights-{value_digest(self.checksums)[:16]}"
+        return f"weights-{files.value_digest(self.checksums)[:16]}"
 
 
 class Contents(NamedTuple):
@@ -74,7 +67,7 @@ def open_model(directory: Path) -> Model:
     path = directory / MODEL
     if not path.is_file():
         raise UserError(f"{directory} is not a model: there is no {path}.")
-    header = read_json(path, dict[str, Any])
+    header = files.read_json(path, dict[str, Any])
     if header.get("format") != FORMAT:
         raise UserError(f"{path} is damaged, or does not describe a chained-ape model.")
     if header.get("format_version") != FORMAT_VERSION:
@@ -82,10 +75,10 @@ def open_model(directory: Path) -> Model:
             f"{path} has format version {header.get('format_version')}, but this release reads version "
             f"{FORMAT_VERSION}. Install the release that wrote it, or train again."
         )
-    model = read_json(path, Model)
+    model = files.read_json(path, Model)
     for name, checksum in model.checksums.items():
         file = directory / model.weights / name
-        if not file.is_file() or file_digest(file) != checksum:
+        if not file.is_file() or files.file_digest(file) != checksum:
             fault = "has changed" if file.is_file() else "is missing"
             raise UserError(f"The model is damaged: {file} {fault}. Copy it again, or train again.")
     return model
@@ -94,7 +87,7 @@ def open_model(directory: Path) -> Model:
 def holds_model(directory: Path) -> bool:
     """Even a damaged one."""
     with suppress(OSError, UserError):
-        return read_json(directory / MODEL, dict[str, Any]).get("format") == FORMAT
+        return files.read_json(directory / MODEL, dict[str, Any]).get("format") == FORMAT
     return any(directory.glob(WEIGHTS))
 
 
@@ -118,8 +111,8 @@ def tidy(directory: Path) -> None:
 def is_published(contents: Contents, directory: Path) -> bool:
     return (
         (directory / MODEL).is_file()
-        and (directory / MODEL).read_bytes() == json_bytes(contents.model)
-        and all(same_content(path, directory / name) for name, path in contents.files.items())
+        and (directory / MODEL).read_bytes() == files.json_bytes(contents.model)
+        and all(files.same_content(path, directory / name) for name, path in contents.files.items())
         and len(list(directory.glob(WEIGHTS))) == 1
     )
 
@@ -154,12 +147,14 @@ def _write(contents: Contents, directory: Path) -> None:
     weights.mkdir(parents=True, exist_ok=True)
     try:
         # Every file is written before any takes its name; the first to be opened is the last to be renamed.
-        with ExitStack() as files:
-            written = [files.enter_context(atomic_path(directory / MODEL))]
-            written[0].write_bytes(json_bytes(model))
+        with ExitStack() as stack:
+            written = [stack.enter_context(files.atomic_path(directory / MODEL))]
+            written[0].write_bytes(files.json_bytes(model))
             for name, path in contents.files.items():
                 (directory / name).parent.mkdir(parents=True, exist_ok=True)
-                written.append(shutil.copyfile(path, files.enter_context(atomic_path(directory / name))))
+                written.append(
+                    shutil.copyfile(path, stack.enter_context(files.atomic_path(directory / name)))
+                )
             for path in written:
                 with path.open("rb") as file:
                     os.fsync(file.fileno())

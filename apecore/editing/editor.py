@@ -10,7 +10,6 @@ from apecore.editing.mnemonics import with_marks
 from apecore.editing.protection import Protection
 from apecore.editing.rewrite import Edit, splice, to_spans
 from apecore.editing.salvage import spare_placeholder
-from apecore.errors import UserError
 from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit, group_edits
 from apecore.text.limits import Limits
@@ -45,10 +44,6 @@ class Editor:
         ids: Sequence[str | int] | None = None,
         limits: Sequence[Limits | None] | None = None,
     ) -> list[Result]:
-        if src is not None and len(src) != len(mt):
-            raise UserError(f"There are {len(mt):,} segments of MT, but {len(src):,} of source.")
-        if src is None and self.corrector.needs_source:
-            raise UserError("This model reads the source text as well as the MT, and none was given.")
         segments = make_segments(self.tokenizers, mt, src, ids, limits)
         return [
             self.apply(segment.mt, segment.words, edits, segment.src)

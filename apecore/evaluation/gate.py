@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from apecore.evaluation.scores import Verdict
+from apecore.evaluation.scores import Decision, Verdict
 from apecore.metrics.ngram_metrics import chrf_score, chrf_statistics
 from apecore.metrics.scorer import Scorer
 from apecore.metrics.significance import bootstrap
@@ -12,9 +12,19 @@ SIGNIFICANCE = 0.1
 # Two or three lucky segments can be enough for the bootstrap, so more are required.
 MIN_IMPROVED = 5
 EMPTY_OUTPUT_TER = 100
+Modes = dict[str, list[str]]  # The systems that could serve each mode.
 
 
-def judge(
+def decide(
+    mt: list[str], pe: list[str], outputs: dict[str, list[str]], scorer: Scorer, gate: bool, modes: Modes
+) -> Decision:
+    """With the gate off, each mode gets the last of its systems."""
+    verdicts = {name: assess(mt, texts, pe, scorer, gate) for name, texts in outputs.items()}
+    best = {mode: choose({name: verdicts[name] for name in names}) for mode, names in modes.items()}
+    return Decision(verdicts, best if gate else {mode: names[-1] for mode, names in modes.items()})
+
+
+def assess(
     mt: Sequence[str], output: Sequence[str], pe: Sequence[str], scorer: Scorer, enabled: bool = True
 ) -> Verdict:
     metric = scorer.metrics["ter"]

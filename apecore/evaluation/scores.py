@@ -15,9 +15,10 @@ class Verdict(msgspec.Struct, frozen=True):
     ter: float
     p_value: float
 
-    @property
-    def errors_removed(self) -> float:
-        return 1 - self.ter / self.mt_ter if self.mt_ter else 0.0
+
+class Decision(msgspec.Struct):
+    verdicts: dict[str, Verdict]  # By system.
+    shipped: dict[str, str | None]  # The system of each mode; None returns the MT as it is.
 
 
 class SystemScores(msgspec.Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Where the words of ordinary text end: by sacremoses, and by a segmenter for Japanese and Chinese."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -60,8 +61,11 @@ def _inside_words() -> Any:
 
 @cache
 def _moses(language: str) -> Any:
+    was_set = "KMP_INIT_AT_FORK" in os.environ
     from sacremoses import MosesTokenizer
 
+    if not was_set:  # It imports joblib, which sets this in the host's environment.
+        os.environ.pop("KMP_INIT_AT_FORK", None)
     moses = MosesTokenizer(language)
     # The originals build a set of every letter in Unicode on each call.
     moses.islower = str.islower

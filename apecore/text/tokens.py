@@ -54,9 +54,6 @@ class Tokenizer:
             return words + self._chunk_by_chunk(rest)
         return self._chunk_by_chunk(text)
 
-    def spans(self, text: str) -> list[tuple[int, int]]:
-        return locate(self.words(text), text)
-
     def _chunk_by_chunk(self, text: str) -> Words:
         chunks = text.split()
         if _INNER_STOP.search(text):

@@ -16,7 +16,7 @@ from luigi.task_register import TaskClassNotFoundException
 
 from apecore.errors import explain
 from apecore.progress import log
-from pipeline.stopping import Stopped, stop_on_signals
+from pipeline.process import Stopped, own_process
 
 # Set from when the user's task is made until it succeeds, or its failure is shown. Worker processes share it.
 no_outcome = mmap.mmap(-1, 1)
@@ -29,7 +29,7 @@ def install() -> None:
     logging.getLogger("luigi-interface").addFilter(causes.keep_from_log)
     atexit.register(causes.show)
     sys.excepthook = _uncaught
-    stop_on_signals()
+    own_process()
 
 
 def exit_unless_finished() -> None:

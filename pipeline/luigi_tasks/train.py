@@ -61,13 +61,10 @@ def model_contents(job: Job) -> Contents:
     for mode, system in decision.shipped.items():
         modes[mode] = Mode([], decision.verdicts[system or list(candidates(job, mode))[-1]].reason)
         for step in steps(candidates(job)[system]) if system else []:
-            saved = SavedStep(step["kind"].value.name, step["mode"])
+            saved, folder = SavedStep(step.kind, step.mode), trained(job, step.kind).path("model")
             modes[mode].steps.append(saved)
-            weights[saved.calibration] = step["calibration"].read()
-            weights |= {
-                saved.stage + name: Path(f"{step['weights'].read()}{name}")
-                for name in step["weights"].digests()
-            }
+            weights[saved.calibration] = step.path("calibration.json").read()
+            weights |= {step.kind + name: Path(f"{folder.read()}{name}") for name in folder.digests()}
     model = Model(
         text=text_settings(job),
         modes=modes,

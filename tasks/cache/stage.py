@@ -17,13 +17,8 @@ import msgspec
 
 from apecore.errors import UserError
 from apecore.progress import log
-from apecore.storage.files import (
-    folder_digests,
-    read_json,
-    remove_temporaries,
-    value_digest,
-    write_json,
-)
+from apecore.storage import files
+from apecore.storage.corpus import read_words
 from apecore.storage.locks import locked
 from apecore.version import package_version
 from tasks.cache import machine
@@ -65,7 +60,7 @@ class Stage(Task):
         super().__init__(*args, **kwargs)
         # Workers on unlike machines must agree that this is one task.
         job = msgspec.to_builtins(self.job) | {"runtime": None}
-        self.task_id = f"{self.task_family}_{value_digest(self.to_str_params() | {'job': job})[:16]}"
+        self.task_id = f"{self.task_family}_{files.value_digest(self.to_str_params() | {'job': job})[:16]}"
 
     def inputs(self) -> dict[str, Any]:
         """The arguments of `build`, by name. `tasks.cache.inputs` says what they can be."""
@@ -79,7 +74,11 @@ class Stage(Task):
         return Output(self, name, Path)
 
     def json(self, name: str, kind: Any = Any) -> Output[Any]:
-        return Output(self, name, lambda path: read_json(path, kind))
+        return Output(self, name, lambda path: files.read_json(path, kind))
+
+    def words(self, name: str) -> Output[Any]:
+        """A list of `Words`, or None if the stage wrote no such file."""
+        return Output(self, name, lambda path: list(read_words(path)) if path.exists() else None)
 
     @property
     def runtime(self) -> Given:
@@ -101,17 +100,15 @@ class Stage(Task):
     def requires(self) -> Sequence["Stage"]:
         return self.waits_for() or self.upstream()
 
-    @cached_property
-    def key(self) -> dict[str, Any]:
-        return self._current_key()
-
     def _current_key(self) -> dict[str, Any]:
         code = {"chained-ape": package_version(), **versions(self.libraries)}
         return msgspec.json.decode(msgspec.json.encode({"version": code, **keyed(self._inputs)}))
 
+    key = cached_property(_current_key)
+
     @cached_property
     def directory(self) -> Path:
-        return Path(self.job.work_dir, self.name, value_digest(self.key)[:16])
+        return Path(self.job.work_dir, self.name, files.value_digest(self.key)[:16])
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -159,10 +156,10 @@ class Stage(Task):
             if not self.resumable:
                 shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(exist_ok=True)
-            remove_temporaries(partial)
+            files.remove_temporaries(partial)
             (partial / MANIFEST).unlink(missing_ok=True)
             try:
-                write_json(partial / MANIFEST, self._build(partial))
+                files.write_json(partial / MANIFEST, self._build(partial))
             except Exception as error:
                 # Libraries report a full disk in many ways, and seldom name the file.
                 if shutil.disk_usage(partial).free < FULL_DISK_BYTES or _is_out_of_space(error):
@@ -182,11 +179,11 @@ class Stage(Task):
         with machine.own_gpu() if self.runtime.value.device == "cuda" else nullcontext():
             counts = type(self).build(out, **opened(self._inputs)) or {}
         if self._current_key() != self.key:
-            files = ", ".join(str(leaf) for leaf in leaves(self._inputs) if isinstance(leaf, Path))
-            raise UserError(f"An input changed during the run ({files}). Run the same command again.")
+            names = ", ".join(str(leaf) for leaf in leaves(self._inputs) if isinstance(leaf, Path))
+            raise UserError(f"An input changed during the run ({names}). Run the same command again.")
         seconds = round(time.monotonic() - started, 2)
         finished = datetime.now(UTC).isoformat(timespec="microseconds")
-        return Manifest(self.name, self.label, self.key, folder_digests(out), counts, seconds, finished)
+        return Manifest(self.name, self.label, self.key, files.folder_digests(out), counts, seconds, finished)
 
     def _why_it_runs(self, partial: Path) -> str:
         if self.directory.exists():

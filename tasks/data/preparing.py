@@ -10,7 +10,7 @@ from apecore.data.held_out import cut_dev, halve_dev
 from apecore.data.settings import FilterSettings
 from apecore.errors import UserError
 from apecore.progress import log, tally, track
-from apecore.storage.corpus import Corpus, Triple, Words, read_triples, read_words, write_triples, write_words
+from apecore.storage.corpus import Triple, read_triples, write_triples, write_words
 from apecore.storage.files import write_json
 from apecore.text.spacing import Spacing
 from apecore.text.tokens import Tokenizers
@@ -18,7 +18,8 @@ from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
 from tasks.data.mt_command import corpus_stage
 
-PARTS = ("tune", "check", "test")
+Parts = dict[str, list[Triple]]
+Filters = FilterSettings | None
 
 
 class HeldOut(Stage):
@@ -30,7 +31,7 @@ class HeldOut(Stage):
         return Output(self, f"{part}.jsonl", lambda path: list(read_triples(path)))
 
     def parts(self) -> dict[str, Output[list[Triple]]]:
-        return {part: self.triples(part) for part in PARTS}
+        return {part: self.triples(part) for part in ("tune", "check", "test")}
 
     def inputs(self) -> dict[str, Any]:
         job = self.job
@@ -84,12 +85,7 @@ class FilterTriples(Stage):
 
     @staticmethod
     def build(
-        out: Path,
-        train: Path,
-        origin: str,
-        held_out: dict[str, list[Triple]],
-        filters: FilterSettings | None,
-        dev_from_train: bool,
+        out: Path, train: Path, origin: str, held_out: Parts, filters: Filters, dev_from_train: bool
     ) -> dict[str, Any]:
         # A dev set that was cut from train has to leave it, filters or not.
         moved = held_out["tune"] + held_out["check"] if dev_from_train else []
@@ -121,12 +117,6 @@ class Tokenise(Stage):
     def has_source(self) -> bool:
         return "train.src" in self.manifest.outputs
 
-    def corpus(self, prefix: str) -> Output[Corpus]:
-        return Output(self, prefix, Corpus.load)
-
-    def words(self, name: str) -> Output[list[Words]]:
-        return words_of(self, name)
-
     def inputs(self) -> dict[str, Any]:
         train, tune = FilterTriples(self.job).path("train.jsonl"), HeldOut(self.job).path("tune.jsonl")
         return {"train": train, "tune": tune, "text": self.job.tokenizers}
@@ -144,8 +134,3 @@ class Tokenise(Stage):
         write_json(
             out / "spacing.json", Spacing.learn((triple.pe for triple in read_triples(train)), text.target)
         )
-
-
-def words_of(stage: Stage, name: str) -> Output[Any]:
-    """A list of `Words`, or None if the stage wrote no such file."""
-    return Output(stage, name, lambda path: list(read_words(path)) if path.exists() else None)

@@ -15,11 +15,11 @@ from apecore.storage.corpus import Corpus
 from apecore.storage.files import write_json
 from neural import preflight
 from neural.downloads import revision
-from neural.settings import MemberSettings, NeuralSettings
+from neural.settings import NeuralSettings
 from tasks.cache.inputs import Given, Output
 from tasks.cache.stage import LIBRARIES, Stage
 from tasks.job import Job
-from tasks.shipping.calibration import chain_decisions, training_words
+from tasks.shipping.calibration import Sides, chain_decisions, training_words
 from tasks.synthetic.triples import SyntheticWords
 
 
@@ -55,28 +55,19 @@ class TrainMember(_NeuralStage):
             "train": training_words(job, "neural", "train"),
             "tune": training_words(job, "neural", "tune"),
             "synthetic": synthetic if job.monolingual or job.synthetic else None,
-            "neural": Given(settings, {**asdict(settings), "revision": pretrained}),
+            "settings": Given(settings, {**asdict(settings), "revision": pretrained}),
             "number": self.number,
             "seed": job.seed,
-            "device": self.runtime,
+            "runtime": self.runtime,
         }
 
     @staticmethod
     def build(
-        out: Path,
-        train: dict[str, Any],
-        tune: dict[str, Any],
-        synthetic: Corpus | None,
-        neural: MemberSettings,
-        number: int,
-        seed: int,
-        device: Runtime,
+        out: Path, train: Sides, tune: Sides, synthetic: Corpus | None, **options: Any
     ) -> dict[str, Any]:
         from neural.training.members import Data, train_member
 
-        return train_member(
-            Data(Corpus(**train), synthetic, Corpus(**tune)), neural, number, seed, device, out
-        )
+        return train_member(Data(Corpus(**train), synthetic, Corpus(**tune)), out=out, **options)
 
 
 class NeuralSystem(_NeuralStage):
@@ -100,7 +91,7 @@ class NeuralSystem(_NeuralStage):
         out: Path,
         members: list[Path],
         curves: list[Any],
-        tune: dict[str, Any],
+        tune: Sides,
         neural: NeuralSettings,
         device: Runtime,
     ) -> None:

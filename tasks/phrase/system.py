@@ -16,7 +16,6 @@ from moses_wrappers.settings import PASSES
 from moses_wrappers.widening import Limits, all_limits, first_limits
 from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
-from tasks.data.preparing import words_of
 from tasks.job import Job
 from tasks.phrase.training import Jackknife, PhraseCorpus, Tuning
 
@@ -70,4 +69,4 @@ class PhraseSystem(Stage):
 def jackknifed_output(job: Job) -> Output[list[Words]]:
     """Known once the system is complete."""
     last = _passes(job, PhraseSystem(job).json("limits.json", Limits).read())[-1]
-    return words_of(Jackknife(last.job, last.side), "train.mt")
+    return Jackknife(last.job, last.side).words("train.mt")

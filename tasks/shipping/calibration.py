@@ -14,9 +14,12 @@ from apecore.storage.corpus import Corpus, Triple, Words, write_words
 from apecore.storage.files import write_json
 from apecore.text.edits import apply_edits
 from apecore.text.tokens import Tokenizers
+from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
-from tasks.data.preparing import HeldOut, Tokenise, words_of
+from tasks.data.preparing import HeldOut, Tokenise
 from tasks.job import Job
+
+Sides = dict[str, Any]
 
 
 class KindStage(Stage):
@@ -79,12 +82,11 @@ class Calibrate(CorrectorStage):
         }
 
     def inputs(self) -> dict[str, Any]:
-        job = self.job
         return {name: value for name, value in self.step().items() if name != "calibration"} | {
-            "earlier": [stage.step() for stage in chained_before(job, self.kind)],
-            "tune": HeldOut(job).triples("tune"),
-            "text": job.tokenizers,
-            "spacing": Tokenise(job).path("spacing.json"),
+            "earlier": [stage.step() for stage in chained_before(self.job, self.kind)],
+            "tune": HeldOut(self.job).triples("tune"),
+            "text": self.job.tokenizers,
+            "spacing": Tokenise(self.job).path("spacing.json"),
             "device": self.runtime,
         }
 
@@ -118,8 +120,8 @@ class DecideChain(KindStage):
     name = "chain"
 
     def inputs(self) -> dict[str, Any]:
-        output = words_of(Calibrate(self.job, self.kind), "tune.mt")
-        return {"name": self.kind, "tune": Tokenise(self.job).corpus("tune"), "output": output}
+        output = Calibrate(self.job, self.kind).words("tune.mt")
+        return {"name": self.kind, "tune": Output(Tokenise(self.job), "tune", Corpus.load), "output": output}
 
     @staticmethod
     def build(out: Path, name: str, tune: Corpus, output: list[Words]) -> None:
@@ -143,10 +145,10 @@ def chained_before(job: Job, kind: str) -> list[Calibrate]:
     return []
 
 
-def training_words(job: Job, kind: str, split: str) -> dict[str, Any]:
+def training_words(job: Job, kind: str, split: str) -> Sides:
     """The fields of the `Corpus` `train` or `tune`, as inputs. Its MT is what the corrector is given."""
     sides = {side: Tokenise(job).words(f"{split}.{side}") for side in ("src", "mt", "pe")}
     for last in chained_before(job, kind)[-1:]:
         jackknife = job.kind(last.kind).jackknife
-        sides["mt"] = jackknife(job) if jackknife and split == "train" else words_of(last, "tune.mt")
+        sides["mt"] = jackknife(job) if jackknife and split == "train" else last.words("tune.mt")
     return sides

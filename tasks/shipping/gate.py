@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from apecore.editing.kinds import BEST, MODES
-from apecore.evaluation.scores import Verdict
+from apecore.evaluation.scores import Decision
 from apecore.progress import log
 from apecore.storage.corpus import Triple, read_words
 from apecore.storage.files import write_json
@@ -15,11 +13,6 @@ from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
 from tasks.data.preparing import HeldOut, Tokenise
 from tasks.shipping.systems import candidates, outputs
-
-
-class Decision(msgspec.Struct):
-    verdicts: dict[str, Verdict]  # By system.
-    shipped: dict[str, str | None]  # The system of each mode; None returns the MT as it is.
 
 
 def _sides(triples: list[Triple]) -> tuple[list[str], list[str]]:
@@ -44,24 +37,12 @@ class Gate(Stage):
         }
 
     @staticmethod
-    def build(
-        out: Path,
-        gate: bool,
-        modes: dict[str, list[str]],
-        check: list[Triple],
-        systems: list[Any],
-        text: Tokenizers,
-    ) -> None:
-        from apecore.evaluation.gate import choose, judge
+    def build(out: Path, check: list[Triple], systems: list[Any], text: Tokenizers, **policy: Any) -> None:
+        from apecore.evaluation.gate import decide
         from apecore.metrics.scorer import Scorer
 
-        scorer, (mt, pe) = Scorer(text.target.language, text.target.tokenized), _sides(check)
-        verdicts = {name: judge(mt, texts, pe, scorer, enabled=gate) for name, texts in systems}
-        shipped = {
-            mode: choose({name: verdicts[name] for name in names}) if gate else names[-1]
-            for mode, names in modes.items()
-        }
-        write_json(out / "decision.json", Decision(verdicts, shipped))
+        scorer = Scorer(text.target.language, text.target.tokenized)
+        write_json(out / "decision.json", decide(*_sides(check), dict(systems), scorer, **policy))
 
 
 class Evaluate(Stage):

@@ -7,7 +7,6 @@ import luigi
 
 from apecore.editing.kinds import BEST, MODES
 from apecore.editing.loading import Step, TextSettings, load_editor, read_terms
-from apecore.settings import Runtime
 from apecore.storage.corpus import Triple
 from apecore.storage.files import write_json
 from tasks.data.preparing import HeldOut, Tokenise
@@ -25,10 +24,9 @@ def candidates(job: Job, *modes: str) -> dict[str, Calibrate]:
     return {stage.system: stage for stage in stages}
 
 
-def steps(last: CorrectorStage) -> list[dict[str, Any]]:
-    """The fields of each `Step` of the system that ends with this corrector, as inputs."""
-    stages = [*chained_before(last.job, last.kind), Calibrate(last.job, last.kind, last.mode)]
-    return [stage.step() for stage in stages]
+def steps(last: CorrectorStage) -> list[Calibrate]:
+    """The system that ends with this corrector."""
+    return [*chained_before(last.job, last.kind), Calibrate(last.job, last.kind, last.mode)]
 
 
 def text_settings(job: Job) -> TextSettings:
@@ -51,23 +49,16 @@ class Decode(CorrectorStage):
 
     def inputs(self) -> dict[str, Any]:
         return {
-            "system": steps(self),
+            "system": [stage.step() for stage in steps(self)],
             "triples": HeldOut(self.job).triples(self.part),
             "text": text_settings(self.job),
             "spacing": Tokenise(self.job).path("spacing.json"),
-            "device": self.runtime,
+            "runtime": self.runtime,
         }
 
     @staticmethod
-    def build(
-        out: Path,
-        system: list[dict[str, Any]],
-        triples: list[Triple],
-        text: TextSettings,
-        spacing: Path,
-        device: Runtime,
-    ) -> None:
-        editor = load_editor([Step(**step) for step in system], text, spacing, device)
+    def build(out: Path, system: list[dict[str, Any]], triples: list[Triple], **options: Any) -> None:
+        editor = load_editor([Step(**step) for step in system], **options)
         sources = [triple.src or "" for triple in triples] if any(triple.src for triple in triples) else None
         able = sources is not None or not editor.corrector.needs_source
         results = editor.edit([triple.mt or "" for triple in triples], sources) if able else []

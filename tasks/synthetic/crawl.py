@@ -20,10 +20,9 @@ from apecore.storage.lines import read_lines, write_lines
 from apecore.synthetic.summary import Funnel
 from tasks.cache.inputs import Given
 from tasks.cache.stage import LIBRARIES, Stage
-from tasks.data.preparing import FilterTriples, HeldOut
+from tasks.data.preparing import FilterTriples, HeldOut, Parts
 
 PART_LINES = 50_000
-HeldOutParts = dict[str, list[Triple]]
 
 
 class _ReadsAddress(Stage):
@@ -120,7 +119,7 @@ class Deduplicate(Stage):
         return list(counts.items())
 
     @staticmethod
-    def build(out: Path, cleaned: list[Path], held_out: HeldOutParts, language: str) -> dict[str, Any]:
+    def build(out: Path, cleaned: list[Path], held_out: Parts, language: str) -> dict[str, Any]:
         from apecore.crawl.duplicates import mark_fresh
 
         return mark_fresh(cleaned, held_out_keys(held_out, language), out)
@@ -198,7 +197,7 @@ def write_parts(out: Path, suffix: str, lines: list[str]) -> None:
         write_lines(out / f"{part}.{suffix}", lines[start : start + PART_LINES])
 
 
-def held_out_keys(held_out: HeldOutParts, language: str) -> Any:
+def held_out_keys(held_out: Parts, language: str) -> Any:
     """The keys of every side of dev and test."""
     from apecore.crawl.duplicates import sentence_keys
 

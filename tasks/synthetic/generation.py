@@ -14,8 +14,8 @@ from apecore.storage.lines import read_lines, write_lines
 from apecore.text.tokens import Tokenizers
 from tasks.cache.inputs import Given
 from tasks.cache.stage import LIBRARIES, Stage
-from tasks.data.preparing import HeldOut, Tokenise, words_of
-from tasks.synthetic.crawl import HeldOutParts, Select, held_out_keys, write_parts
+from tasks.data.preparing import HeldOut, Parts, Tokenise
+from tasks.synthetic.crawl import Select, held_out_keys, write_parts
 
 # A part is these files, line for line: the selected text as it was read, and the words of two sides.
 SIDES = ("txt", "mt", "pe")
@@ -79,7 +79,7 @@ class MakeCandidates(_BackTranslationStage):
         out: Path,
         selected: Path,
         real: dict[str, list[Words]],
-        held_out: HeldOutParts,
+        held_out: Parts,
         model: Path | None,
         text: Tokenizers,
         max_words: int,
@@ -164,7 +164,7 @@ class MakeSource(_BackTranslationStage):
 
     def inputs(self) -> dict[str, Any]:
         post_edits, model = (
-            words_of(MatchErrors(self.job), f"{self.part}.pe"),
+            MatchErrors(self.job).words(f"{self.part}.pe"),
             TrainTranslator(self.job, "src"),
         )
         return {"post_edits": post_edits, "model": model.path(), "device": self.runtime}

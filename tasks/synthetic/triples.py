@@ -18,8 +18,8 @@ from apecore.text.tokens import Tokenizers
 from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
 from tasks.data.mt_command import corpus_stage
-from tasks.data.preparing import FilterTriples, HeldOut, Tokenise
-from tasks.synthetic.crawl import HeldOutParts, Select, held_out_keys
+from tasks.data.preparing import FilterTriples, HeldOut, Parts, Tokenise
+from tasks.synthetic.crawl import Select, held_out_keys
 from tasks.synthetic.generation import SIDES, MakeSource, MatchErrors
 
 
@@ -41,7 +41,7 @@ class GeneratedWords(Stage):
 
     @staticmethod
     def build(
-        out: Path, sides: dict[str, list[Path]], held_out: HeldOutParts, size: int, language: str
+        out: Path, sides: dict[str, list[Path]], held_out: Parts, size: int, language: str
     ) -> dict[str, Any]:
         from apecore.metrics.ter import ter_statistics
         from apecore.synthetic.generation import are_usable
@@ -108,7 +108,7 @@ class ReadyMadeWords(Stage):
         out: Path,
         ready: Iterator[Triple],
         origin: str,
-        held_out: HeldOutParts,
+        held_out: Parts,
         filters: FilterSettings | None,
         text: Tokenizers,
         has_source: bool,

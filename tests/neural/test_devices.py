@@ -38,7 +38,6 @@ def run_host(program):
 def test_the_hosts_state_is_left_alone():
     run_host("""
 import os, sys, torch
-import joblib  # The Moses tokeniser imports it, and it sets a variable of its own.
 from concurrent.futures import ThreadPoolExecutor
 
 def state():

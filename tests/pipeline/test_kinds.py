@@ -14,14 +14,14 @@ from apecore.errors import UserError
 from pipeline.kinds import locate
 
 PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
-# It knows each post-edit, but spoils every placeholder.
+# It knows each post-edit, and spoils the placeholder of any other segment.
 ENGINE = f"""#!{sys.executable}
 import glob, json, sys
 pairs = (zip(open(name), open(name[:-3] + "pe")) for name in glob.glob("data/*.src"))
 answers = {{src.strip(): pe.strip() for each in pairs for src, pe in each}}
 for question in map(json.loads, sys.stdin):
     assert question["prompt"] == "Fix the terms."
-    print(answers.get(question["src"], question["mt"].replace("Akte", "Datei")).replace("%s", "%d"))
+    print(answers.get(question["src"], "Öffnen Sie die Datei jetzt für %d."))
 """
 
 

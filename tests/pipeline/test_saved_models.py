@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from apecore.errors import UserError
 from apecore.storage.lines import read_lines
 from pipeline import PostEditor
 from pipeline.model_directory import FORMAT_VERSION
@@ -23,3 +24,8 @@ def test_a_saved_model_edits_as_it_did(version, name, mode):
     mt, src, expected = (list(read_lines(folder / f)) for f in ("test.mt", "test.src", f"{name}-{mode}.ape"))
     results = PostEditor.load(folder / name, mode=mode, threads=1).edit(mt, src)
     assert [result.text for result in results] == expected != mt
+
+
+def test_a_missing_source_is_an_error():
+    with pytest.raises(UserError, match="reads the source"):
+        PostEditor.load(SAVED / "format-1/chained").edit(["Akte"])

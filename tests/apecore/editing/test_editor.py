@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from apecore.editing.editor import Editor
 from apecore.editing.protection import Protection
-from apecore.errors import UserError
 from apecore.storage.lines import read_lines
 from apecore.text.edits import WordEdit, find_edits
 from apecore.text.limits import Limits
@@ -115,12 +114,6 @@ def test_empty_and_long_segments_pass_through():
     results = editor.edit(["", " \n", long, "a", "a"], ["s", "s", "s", long, ""])
     assert [result.text for result in results] == ["", " \n", long, "a", "x a"]
     assert [result.too_long for result in results] == [False, False, True, True, False]
-
-
-@pytest.mark.parametrize(("src", "message"), [(None, "reads the source"), (["a", "b"], "2 of source")])
-def test_a_missing_source_is_an_error(src, message):
-    with pytest.raises(UserError, match=message):
-        make_editor(Scripted([], needs_source=True)).edit(["a"], src)
 
 
 def test_a_group_is_refused_whole_and_the_others_stay():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from apecore.evaluation.analysis import content_changes, diff
 from apecore.evaluation.evaluate import evaluate, summarise
-from apecore.evaluation.gate import judge
+from apecore.evaluation.gate import assess
 from apecore.evaluation.score_table import score_lines
 from apecore.evaluation.scores import Fix, Operation, Scores, WordChanges
 from apecore.metrics.scorer import Scorer
@@ -25,7 +25,7 @@ MT, OUTPUT, PE = zip(*ROWS, strict=True)
 def scores_of(shipped, output=OUTPUT, pe=PE):
     scorer, content = Scorer("en"), ContentWords(frozenset({"the", "a"}))
     evaluation = evaluate(MT, pe, {"phrase": output}, shipped, scorer, str.split, content)
-    return summarise({"phrase": judge(MT, output, pe, scorer)}, shipped, scorer, evaluation, evaluation)
+    return summarise({"phrase": assess(MT, output, pe, scorer)}, shipped, scorer, evaluation, evaluation)
 
 
 @pytest.fixture(scope="module")

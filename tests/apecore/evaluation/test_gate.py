@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from apecore.evaluation.gate import choose, judge
+from apecore.evaluation.gate import assess, choose
 from apecore.metrics.scorer import Scorer
 
 PE, MT, WORSE = "a b c d", "a b c x", "a b x x"
@@ -10,14 +10,14 @@ PE, MT, WORSE = "a b c d", "a b c x", "a b x x"
 
 def verdict(better, worse, size=100, **options):
     output = [PE] * better + [WORSE] * worse + [MT] * (size - better - worse)
-    return judge([MT] * size, output, [PE] * size, Scorer(), **options)
+    return assess([MT] * size, output, [PE] * size, Scorer(), **options)
 
 
 def test_a_clear_gain_passes():
     result = verdict(better=30, worse=10)
     assert result.passed
     assert result.reason.startswith("On the 100 held-out dev segments, TER went from 25.00 to 20.00")
-    assert result.errors_removed == pytest.approx(0.2)
+    assert result.ter == pytest.approx(0.8 * result.mt_ter, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -37,16 +37,16 @@ def test_anything_less_is_withheld_unless_the_gate_is_off(better, worse, size, w
 
 
 def test_perfect_mt_has_nothing_to_fix():
-    result = judge([PE] * 50, [MT] * 50, [PE] * 50, Scorer())
+    result = assess([PE] * 50, [MT] * 50, [PE] * 50, Scorer())
     assert not result.passed and "nothing to fix" in result.reason
-    assert result.errors_removed == 0
+    assert result.ter == result.mt_ter
 
 
 def test_deleting_words_to_approach_unrelated_post_edits_is_no_gain():
     rng = random.Random(0)
     words = ["open", "close", "save", "the", "a", "file", "folder", "window", "now", "again"]
     mt, pe = ([" ".join(rng.choices(words, k=rng.randrange(3, 15))) for _ in range(60)] for _ in range(2))
-    result = judge(mt, [" ".join(text.split()[:5]) for text in mt], pe, Scorer())
+    result = assess(mt, [" ".join(text.split()[:5]) for text in mt], pe, Scorer())
     assert result.ter < result.mt_ter and result.p_value < 0.01
     assert not result.passed and "unrelated" in result.reason
 
@@ -61,5 +61,5 @@ def test_the_best_passing_system_is_chosen():
 def test_mt_that_is_worse_than_an_empty_line_is_not_improved_by_deleting():
     pe = [f"Satz {number}" for number in range(9)]
     mt, output = ([f"{text} {'und so weiter ' * times}" for text in pe] for times in (2, 1))
-    verdict = judge(mt, output, pe, Scorer("de", True))
+    verdict = assess(mt, output, pe, Scorer("de", True))
     assert not verdict.passed and "unrelated" in verdict.reason

@@ -10,7 +10,7 @@ from sacremoses import MosesTokenizer
 
 from apecore.storage.lines import read_lines
 from apecore.text.placeholders import find_placeholders
-from apecore.text.tokens import Tokenizer, surface
+from apecore.text.tokens import Tokenizer, locate, surface
 
 ENGLISH = Tokenizer("en-US", tokenized=False)
 WHOLE = [
@@ -94,7 +94,7 @@ def test_tokenised_text_is_split_at_white_space_alone():
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
 def test_words_cover_all_but_white_space_and_marks(language, text):
     tokenizer = Tokenizer(language, tokenized=False)
-    words, spans = tokenizer.words(text), tokenizer.spans(text)
+    spans = locate(words := tokenizer.words(text), text)
     assert " ".join(words).split() == words
     assert [surface(text[start:end]) for start, end in spans] == list(map(surface, words))
     edges = [0, *chain.from_iterable(spans), len(text)]

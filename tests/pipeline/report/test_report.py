@@ -6,7 +6,7 @@ import lxml.html
 import pytest
 
 from apecore.evaluation.evaluate import evaluate, summarise
-from apecore.evaluation.gate import judge
+from apecore.evaluation.gate import assess
 from apecore.metrics.scorer import Scorer
 from apecore.text.content_words import ContentWords
 from pipeline.report import render_report
@@ -22,7 +22,7 @@ def report(shipped="neural", output=OUTPUT, **parts):
     scorer = Scorer("en")
     evaluation = evaluate(MT, PE, {"neural": output}, shipped, scorer, str.split, ContentWords(frozenset()))
     test = evaluation if shipped else None
-    scores = summarise({"neural": judge(MT, output, PE, scorer)}, shipped, scorer, evaluation, test)
+    scores = summarise({"neural": assess(MT, output, PE, scorer)}, shipped, scorer, evaluation, test)
     return render_report(scores, MARKUP, **parts)
 
 

@@ -1,5 +1,6 @@
-"""SIGTERM and Ctrl-C unwind the stack, so that tools are stopped and half-written files removed."""
+"""A command's process. SIGTERM and Ctrl-C unwind it, so that tools stop and half-written files go."""
 
+import os
 import signal
 from types import FrameType
 
@@ -14,7 +15,10 @@ class Stopped(KeyboardInterrupt):
         self.exit_code = 128 + number
 
 
-def stop_on_signals() -> None:
+def own_process() -> None:
+    """For our commands. A program that hosts `PostEditor` keeps its own signals and environment."""
+    # By default an idle OpenMP thread spins for so long that PyTorch crawls on a machine that has other work.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     for number in SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _stop)
