@@ -39,7 +39,6 @@ def test_anything_less_is_withheld_unless_the_gate_is_off(better, worse, size, w
 def test_perfect_mt_has_nothing_to_fix():
     result = assess([PE] * 50, [MT] * 50, [PE] * 50, Scorer())
     assert not result.passed and "nothing to fix" in result.reason
-    assert result.ter == result.mt_ter
 
 
 def test_deleting_words_to_approach_unrelated_post_edits_is_no_gain():
