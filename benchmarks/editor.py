@@ -9,6 +9,7 @@ from sacremoses import MosesTokenizer
 
 from apecore.editing.corrector import Segment
 from apecore.editing.editor import Editor
+from apecore.editing.guards import protecting
 from apecore.editing.protection import Protection
 from apecore.storage.lines import read_lines
 from apecore.text.edits import WordEdit, find_edits
@@ -41,7 +42,7 @@ def main() -> None:
     for corpus, language in CORPORA.items():
         tokenizer = Tokenizer(language, tokenized=corpus != RAW)
         spacing = Spacing.learn(_read(corpus, "train.pe"), tokenizer)
-        editor = Editor(Replay([]), Tokenizers(tokenizer, tokenizer), spacing, Protection())
+        editor = Editor(Replay([]), Tokenizers(tokenizer, tokenizer), spacing, [protecting(Protection())])
         refused = " | ".join(f"{share:.1%}" for share in _refused(editor, corpus))
         print(f"| {corpus} | {_microseconds(editor, corpus):.1f} | {refused} |")
 
@@ -74,7 +75,7 @@ def _microseconds(editor: Editor, corpus: str) -> float:
 def _refused(editor: Editor, corpus: str) -> list[float]:
     src, mt, pe = (_read(corpus, f"dev.{side}") for side in ("src", "mt", "pe"))
     editor.corrector = Replay(_real_edits(editor, mt, pe))
-    free = replace(editor, protection=None).edit(mt, src)
+    free = replace(editor, guards=()).edit(mt, src)
     return [
         sum(a.text != b.text for a, b in zip(editor.edit(mt, source), free, strict=True)) / len(mt)
         for source in (src, None)

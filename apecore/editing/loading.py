@@ -8,6 +8,7 @@ import msgspec
 
 from apecore.editing.calibration import Calibrated, Calibration
 from apecore.editing.editor import Editor
+from apecore.editing.guards import protecting
 from apecore.editing.kinds import Kind
 from apecore.editing.protection import Protection
 from apecore.editing.system import System
@@ -52,5 +53,5 @@ def load_editor(
 ) -> Editor:
     system = load_system(steps, spacing, runtime)
     tokenizers = Tokenizers.of(text.source_lang, text.target_lang, text.tokenized)
-    protection = Protection(text.protected_terms) if text.protect else None
-    return Editor(system, tokenizers, system.spacing, protection, min_confidence)
+    guards = [protecting(Protection(text.protected_terms))] if text.protect else []
+    return Editor(system, tokenizers, system.spacing, guards, min_confidence)

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apecore.editing.corrector import make_segments
 from apecore.editing.editor import Editor
+from apecore.editing.guards import protecting
 from apecore.editing.protection import Protection
 from apecore.storage.lines import read_lines
 from apecore.text.edits import WordEdit, find_edits
@@ -28,8 +30,8 @@ class Scripted:
 
 def make_editor(corrector, language="en", tokenized=False, protect=True, min_confidence=0.0):
     tokenizers = Tokenizers.of(None, language, tokenized)
-    protection = Protection() if protect else None
-    return Editor(corrector, tokenizers, Spacing.learn([], tokenizers.target), protection, min_confidence)
+    guards = [protecting(Protection())] if protect else []
+    return Editor(corrector, tokenizers, Spacing.learn([], tokenizers.target), guards, min_confidence)
 
 
 def edit_towards(text, goal, **options):
@@ -192,7 +194,8 @@ def test_few_real_post_edits_are_refused(shared, corpus, least):
         *(read_lines(shared / f"data/{corpus}/dev.{side}") for side in ("src", "mt", "pe")), strict=True
     )
     reached = sum(
-        editor.apply(mt, mt.split(), find_edits(mt.split(), pe.split()), src).text == pe
+        editor.apply(*make_segments(editor.tokenizers, [mt], [src]), find_edits(mt.split(), pe.split())).text
+        == pe
         for src, mt, pe in triples
     )
     assert reached >= least
