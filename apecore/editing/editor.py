@@ -56,6 +56,7 @@ class Editor:
 
     def apply(self, segment: Segment, edits: Sequence[WordEdit]) -> Result:
         """Make those of the proposed `edits` that are sure enough, and safe."""
+        edits = regroup(words, edits)
         if self.min_confidence:
             edits = [edit for edit in edits if edit.confidence >= self.min_confidence]
         revision = Revision(segment, self.spacing, self.guards)

@@ -7,15 +7,26 @@ from itertools import groupby
 
 from rapidfuzz.distance import Indel
 
-from apecore.text.placeholders import UNNUMBERED_PRINTF, Placeholder, find_placeholders
+from apecore.editing.apostrophes import keeps_quoting
+from apecore.text.markup import Reader, markup_readers
+from apecore.text.placeholders import (
+    DOUBTFUL,
+    FLAGGED_PRINTF,
+    UNNUMBERED_PRINTF,
+    Placeholder,
+    find_placeholders,
+)
 from apecore.text.scripts import UNSPACED
 
 # printf arguments and empty braces are filled in the order of the text, also inside a tag or an address.
-_UNNUMBERED = re.compile(rf"%%|%[A-Z][A-Z0-9_]{{2}}|({UNNUMBERED_PRINTF}|\{{(?:[:!][^{{}}]*+)?\}})")
+_UNNUMBERED = re.compile(
+    rf"%%|%[A-Z][A-Z0-9_]{{2}}|({FLAGGED_PRINTF}|{UNNUMBERED_PRINTF}|\{{(?:[:!][^{{}}]*+)?\}})"
+)
 _MOSES_QUOTE = re.compile("&quot;|&apos;")  # In the output of Moses's tokeniser, these are just punctuation.
 _DATE_FIELDS = {"%B", "%H", "%I", "%M", "%Y", "%y"}  # strftime has them and printf does not.
 _BOUNDARY = rf"(?!(?<=[^\W_{UNSPACED}])[^\W_{UNSPACED}])"  # Anywhere but inside a word.
-_MARKUP = ("tag", "template", "choice", "brace")
+_MARKUP = ("tag", "template", "choice", "brace", "reference", "markdown")
+_VERBATIM = ("option", "code")
 
 
 class Protection:
@@ -34,17 +45,27 @@ class Protection:
             *(self._terms.findall(text or "") for text in (old, new, source))
         ):
             return False
-        old_placeholders, new_placeholders = find_placeholders(old), find_placeholders(new)
-        if old_placeholders == new_placeholders:
+        if not tokenized and not keeps_quoting(old, new, source or ""):
+            return False
+        readers = markup_readers(old, new, source or "")
+        before, after = _find(old, readers), _find(new, readers)
+        if before == after:
             return True
-        goal_placeholders = old_placeholders if source is None else find_placeholders(source)
-        versions = [
-            _without_plain_hashes(placeholders)
-            for placeholders in (old_placeholders, new_placeholders, goal_placeholders)
-        ]
-        return _counts_approach(*map(_counts, versions)) and all(
-            _order_approaches(*map(sequence, versions)) for sequence in (_arguments, _markup)
+        goal = before if source is None else _find(source, readers)
+        trusted = _trusted_kinds(goal, source is not None)
+        versions = [_without_prose(placeholders, trusted) for placeholders in (before, after, goal)]
+        return (
+            _counts_approach(*map(_counts, versions))
+            and all(_order_approaches(*map(sequence, versions)) for sequence in (_arguments, _markup))
+            and _mended_in_place(*map(_verbatim, versions))
         )
+
+
+def _find(text: str, readers: list[Reader]) -> list[Placeholder]:
+    found = find_placeholders(text)
+    for read in readers:
+        found += read(text)
+    return found
 
 
 def _any_term(terms: Iterable[str]) -> str:
@@ -66,12 +87,17 @@ def _has_choice(placeholders: list[Placeholder]) -> bool:
     return any(kind == "choice" for kind, _ in placeholders)
 
 
-def _without_plain_hashes(placeholders: list[Placeholder]) -> list[Placeholder]:
-    return (
-        placeholders
-        if _has_choice(placeholders)
-        else [placeholder for placeholder in placeholders if placeholder[0] != "count"]
-    )
+def _trusted_kinds(goal: list[Placeholder], is_source: bool) -> set[str]:
+    """A word after a dash is an option only beside a sure one, or where the source has such a word too."""
+    kinds = {kind for kind, _ in goal if is_source or kind != "dashed"}
+    return kinds | {"dashed"} if "option" in kinds else kinds
+
+
+def _without_prose(placeholders: list[Placeholder], trusted: set[str]) -> list[Placeholder]:
+    prose = DOUBTFUL - trusted | (set() if _has_choice(placeholders) else {"count"})
+    return [
+        ("option" if kind == "dashed" else kind, text) for kind, text in placeholders if kind not in prose
+    ]
 
 
 def _counts(placeholders: list[Placeholder]) -> Counter[Placeholder | str]:
@@ -103,3 +129,14 @@ def _markup(placeholders: list[Placeholder]) -> list[str]:
 def _order_approaches(old: list[str], new: list[str], goal: list[str]) -> bool:
     """Whether `new` lies on a shortest way from `old` to `goal`."""
     return old == new or Indel.distance(old, new) + Indel.distance(new, goal) == Indel.distance(old, goal)
+
+
+def _verbatim(placeholders: list[Placeholder]) -> list[str]:
+    return [text for kind, text in placeholders if kind in _VERBATIM]
+
+
+def _mended_in_place(old: list[str], new: list[str], goal: list[str]) -> bool:
+    """A mangled option may become the one that it stands for, and not another of the source's."""
+    if not len(old) == len(new) == len(goal) or sorted(new) in (sorted(old), sorted(goal)):
+        return True
+    return all(after in (before, wanted) for before, after, wanted in zip(old, new, goal, strict=True))

@@ -12,6 +12,9 @@ def spare_placeholder(words: Words, edit: WordEdit) -> WordEdit | None:
     """The edit with its one protected placeholder left as it was, if it is clear where that belongs."""
     old, new = words[edit.start : edit.end], list(edit.words)
     match _placeholders(old), _placeholders(new):
+        # The words after a mangled option may be the rest of it.
+        case [(_, "option" | "dashed")], [_]:
+            return None
         case [(index, kind)], [(place, new_kind)] if kind == new_kind:
             new[place] = old[index]
         case [(index, _)], [] if len(old) == len(new):

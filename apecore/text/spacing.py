@@ -20,7 +20,10 @@ ENOUGH_SEGMENTS = 50_000
 _WORD, _DIGIT, _UNSPACED = "word", "digit", "unspaced"
 _STRAIGHT_QUOTES = ('"', "'")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
-_GAPS = ("", " ", "\u00a0", "\u202f", "\u2009")
+GAPS = ("", " ", "\u00a0", "\u202f", "\u2009")
+_APOSTROPHE = "''"  # Stands for a `'` that is no quote, and has the shape of one that clings to both sides.
+_INNER_APOSTROPHE = re.compile(rf"(?<=[^\W{UNSPACED}])\\?'{{1,2}}(?=[^\W{UNSPACED}])")
+_is_elided = re.compile("(?i)[cdjlmnrst]|qu").fullmatch
 
 
 class Spacing(msgspec.Struct, frozen=True):
@@ -35,9 +38,9 @@ class Spacing(msgspec.Struct, frozen=True):
         for text in islice(texts, ENOUGH_SEGMENTS):
             words = tokenizer.words(text)
             for (left, (_, start)), (right, (end, _)) in pairwise(
-                zip(shapes(words), locate(words, text), strict=True)
+                zip(shapes(mark_apostrophes(words, text)), locate(words, text), strict=True)
             ):
-                if text[start:end] in _GAPS:
+                if text[start:end] in GAPS:
                     counts[left[1], right[0]][text[start:end]] += 1
         gaps: dict[str, dict[str, str]] = {}
         for (before, after), seen in sorted(counts.items()):
@@ -73,19 +76,51 @@ class Spacing(msgspec.Struct, frozen=True):
         return "".join(gap + surface(word) for gap, word in zip(gaps, words, strict=True))
 
 
+def mark_apostrophes(words: Words, text: str) -> Words:
+    """The words for `shapes`, which cannot see that the `'` of `d'obrir` lies inside a word of `text`."""
+    if "'" not in words:
+        return words
+    inner = {place for match in _INNER_APOSTROPHE.finditer(text) for place in range(*match.span())}
+    return [
+        _APOSTROPHE if word == "'" and start in inner else word
+        for word, (start, _) in zip(words, locate(words, text), strict=True)
+    ]
+
+
 def shapes(words: Words) -> list[Shape]:
     result = list(map(_shape, words))
     for quote in _STRAIGHT_QUOTES:
         if quote in words:
-            places = (index for index, word in enumerate(words) if word == quote)
-            for count, index in enumerate(places):
+            places = [index for index, word in enumerate(words) if word == quote]
+            for count, index in enumerate(_without_apostrophes(places, words) if quote == "'" else places):
                 edge = ("closing" if count % 2 else "opening") + quote
                 result[index] = (edge, edge)
     return result
 
 
+def _without_apostrophes(places: list[int], words: Words) -> list[int]:
+    """Between words, a `'` is no quote beside an elided word such as `l`, or if it has no partner."""
+    inner = {
+        index
+        for index in places
+        if 0 < index < len(words) - 1 and words[index - 1].isalpha() and words[index + 1][0].isalpha()
+    }
+    quotes: list[int] = []
+    for index in places:
+        elided = index in inner and (
+            (_is_elided(words[index - 1]) and not (len(quotes) % 2 and quotes[-1] == index - 2))
+            or (
+                _is_elided(words[index + 1]) and words[index + 2 : index + 3] != ["'"] and not len(quotes) % 2
+            )
+        )
+        if not elided:
+            quotes.append(index)
+    return [] if len(quotes) == 1 and quotes[0] in inner else quotes
+
+
 @lru_cache(maxsize=1 << 15)
 def _shape(word: str) -> Shape:
+    word = "&" if word == "&amp;" else word  # It stands between spaces, unlike most entities.
     placeholder = None if word.isalpha() else WHOLE.fullmatch(surface(word))
     if placeholder is None or placeholder.lastgroup == "brace":
         return _plain_shape(word)
