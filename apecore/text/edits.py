@@ -1,6 +1,6 @@
 """Edits to a segment's words: finding them, and applying them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -37,6 +37,14 @@ def differences(old: Words, new: Words) -> list[tuple[int, int, int, int]]:
             stretches.append((old_at, old_start, new_at, new_start))
         old_at, new_at = old_start + size, new_start + size
     return stretches
+
+
+def kept_gaps(old: Words, new: Words) -> Iterator[tuple[int, int]]:
+    """The place in `old` and in `new` of each word that stays, and follows a word that stays."""
+    for old_start, new_start, size in Indel.editops(old, new).as_matching_blocks():
+        yield from zip(
+            range(old_start + 1, old_start + size), range(new_start + 1, new_start + size), strict=True
+        )
 
 
 def find_edits(old: Words, new: Words) -> list[WordEdit]:

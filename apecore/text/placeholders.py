@@ -102,7 +102,7 @@ Placeholder = tuple[str, str]  # Its kind and its text.
 
 
 def may_span_spaces(text: str) -> bool:
-    """Of words, only tags, braces and Windows paths hold spaces. Other text is read in chunks, from a cache."""
+    """Of words, only tags, braces and Windows paths hold spaces. The rest is read in cached chunks."""
     return "<" in text or "{" in text or "\\" in text
 
 
