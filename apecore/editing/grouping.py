@@ -18,7 +18,13 @@ Owner = tuple[str, int]  # The group of an edit, or the place of a word that sta
 
 def regroup(words: Words, edits: Sequence[WordEdit]) -> Sequence[WordEdit]:
     """The edits, with the groups that depend on each other made one, at the lowest of their confidences."""
-    if len(edits) < 2 or not (links := [*_moves(words, edits), *_pairs(words, edits)]):
+    if len(edits) < 2:
+        return edits
+    removed = [word for edit in edits for word in words[edit.start : edit.end]]
+    added = [word for edit in edits for word in edit.words]
+    links = [] if set(map(str.lower, removed)).isdisjoint(map(str.lower, added)) else [*_moves(words, edits)]
+    links += () if _MARKS.isdisjoint(removed + added) else _pairs(words, edits)
+    if not links:
         return edits
     parents: dict[Owner, Owner] = {}
 
@@ -35,7 +41,7 @@ def regroup(words: Words, edits: Sequence[WordEdit]) -> Sequence[WordEdit]:
     for edit, group in zip(edits, groups, strict=True):
         lowest[group] = min(edit.confidence, lowest.get(group, edit.confidence))
     return [
-        edit._replace(group=group, confidence=lowest[group])
+        WordEdit(*edit[:3], group, lowest[group], *edit[5:])
         for edit, group in zip(edits, groups, strict=True)
     ]
 
@@ -54,10 +60,6 @@ def _moves(words: Words, edits: Sequence[WordEdit]) -> Iterator[tuple[Owner, Own
 
 def _pairs(words: Words, edits: Sequence[WordEdit]) -> Iterator[tuple[Owner, Owner]]:
     """The owners of both marks of each pair, before the edits and after."""
-    if all(
-        _MARKS.isdisjoint(edit.words) and _MARKS.isdisjoint(words[edit.start : edit.end]) for edit in edits
-    ):
-        return
     old: list[tuple[str, Owner]] = []
     new: list[tuple[str, Owner]] = []
     position = 0

@@ -42,19 +42,22 @@ class Respacing(msgspec.Struct, frozen=True):
         counts: dict[Context, Counter[str]] = defaultdict(Counter)
         # A segment votes once, however often it or its gaps are repeated.
         for src, mt, pe in dict.fromkeys(islice(triples, ENOUGH_SEGMENTS)):
-            old, new = tokenizer.words(mt), tokenizer.words(pe)
-            edges, old_gaps, new_gaps = _edges(old, mt), gaps_around(old, mt), gaps_around(new, pe)
-            seen = {
-                (context, new_gaps[new_place])
-                for place, new_place in kept_gaps(old, new)
-                if old_gaps[place] in GAPS and new_gaps[new_place] in GAPS
-                for level in _contexts(place, old, edges, old_gaps[place], src)
-                for context in level
-            }
-            for context, gap in seen:
+            for context, gap in set(_sightings(src, mt, pe, tokenizer)):
                 counts[context][gap] += 1
         rules = [_rule(*item) for item in counts.items() if item[1].total() >= MIN_SEGMENTS]
         return cls(tuple(sorted(_needed(rules), key=str)))
+
+
+def _sightings(src: str | None, mt: str, pe: str, tokenizer: Tokenizer) -> Iterator[tuple[Context, str]]:
+    """What became of each gap between words that the post-editor kept. Two plain words are always apart."""
+    old, new = tokenizer.words(mt), tokenizer.words(pe)
+    edges = _edges(old, mt)
+    places = [(at, to) for at, to in kept_gaps(old, new) if not edges[at - 1][1] == edges[at][0] == "word"]
+    old_gaps, new_gaps = (gaps_around(old, mt), gaps_around(new, pe)) if places else ([], [])
+    for at, to in places:
+        if old_gaps[at] in GAPS and new_gaps[to] in GAPS:
+            for context in chain(*_contexts(at, old, edges, old_gaps[at], src)):
+                yield context, new_gaps[to]
 
 
 def _rule(context: Context, counts: Counter[str]) -> Rule:

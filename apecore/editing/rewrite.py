@@ -1,5 +1,6 @@
 """Turning edits of a segment's words into spans of the user's string."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -9,6 +10,9 @@ from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit, apply_edits
 from apecore.text.spacing import Spacing, mark_apostrophes, shapes
 from apecore.text.tokens import locate
+
+_LETTERS = "[A-Za-zÀ-ÖØ-öø-ɏΑ-Ωά-ώЀ-ҁ]++"
+_are_plain = re.compile(f"{_LETTERS}(?: {_LETTERS})*+").fullmatch
 
 
 class Edit(msgspec.Struct, frozen=True, gc=False):
@@ -43,12 +47,19 @@ def to_spans(text: str, words: Words, edits: Sequence[WordEdit], spacing: Spacin
         return None
     if spacing.tokenized and text == " ".join(words):
         return [_single_spaced(words, edit) for edit in edits]
-    spans, marked = locate(words, text), mark_apostrophes(words, text)
+    spans = locate(words, text)
+    plain = [_plain_words(text, spans, edit) for edit in edits]
+    if all(plain):
+        return list(filter(None, plain))
+    marked = mark_apostrophes(words, text)
     old_shapes, new_shapes = shapes(marked), shapes(apply_edits(marked, edits))
     result, shift = [], 0
-    for edit in edits:
+    for edit, span in zip(edits, plain, strict=True):
         first, last = edit.start + shift, edit.start + shift + len(edit.words)
         shift = last - edit.end
+        if span:
+            result.append(span)
+            continue
         before = gap_at(edit.start, text, spans, old_shapes)
         after = gap_at(edit.end, text, spans, old_shapes)
         left, right = edges_at(first, new_shapes), edges_at(last, new_shapes)
@@ -68,6 +79,16 @@ def to_spans(text: str, words: Words, edits: Sequence[WordEdit], spacing: Spacin
         start, end, new = before.start + head, after.end - tail, new[head : len(new) - tail]
         result.append(Edit(start, end, text[start:end], new, edit.stage, edit.confidence, edit.group))
     return result
+
+
+def _plain_words(text: str, spans: list[tuple[int, int]], edit: WordEdit) -> Edit | None:
+    """The short way, for plain words in the place of plain words: no gap needs a thought."""
+    if edit.start == edit.end or edit.gaps:
+        return None
+    start, end, new = spans[edit.start][0], spans[edit.end - 1][1], " ".join(edit.words)
+    if _are_plain(old := text[start:end]) and _are_plain(new):
+        return Edit(start, end, old, new, edit.stage, edit.confidence, edit.group)
+    return None
 
 
 def _single_spaced(words: Words, edit: WordEdit) -> Edit:
