@@ -10,6 +10,7 @@ from benchmarks.timing import DATA
 BENCHMARKS = (
     "editor",
     "protection",
+    "respacing",
     "japanese",
     "matching",
     "scoring",

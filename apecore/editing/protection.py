@@ -26,6 +26,7 @@ _MOSES_QUOTE = re.compile("&quot;|&apos;")  # In the output of Moses's tokeniser
 _DATE_FIELDS = {"%B", "%H", "%I", "%M", "%Y", "%y"}  # strftime has them and printf does not.
 _BOUNDARY = rf"(?!(?<=[^\W_{UNSPACED}])[^\W_{UNSPACED}])"  # Anywhere but inside a word.
 _MARKUP = ("tag", "template", "choice", "brace", "reference", "markdown")
+_HALF_COMPOUND = re.compile(r"(?:\b(?:und|oder|bzw\.|sowie|och|og|eller|ja|tai|és|vagy)|[)\]]) -\w")
 _VERBATIM = ("option", "code")
 
 
@@ -52,7 +53,7 @@ class Protection:
         if before == after:
             return True
         goal = before if source is None else _find(source, readers)
-        trusted = _trusted_kinds(goal, source is not None)
+        trusted = _trusted_kinds(goal, None if tokenized else source)
         versions = [_without_prose(placeholders, trusted) for placeholders in (before, after, goal)]
         return (
             _counts_approach(*map(_counts, versions))
@@ -87,10 +88,12 @@ def _has_choice(placeholders: list[Placeholder]) -> bool:
     return any(kind == "choice" for kind, _ in placeholders)
 
 
-def _trusted_kinds(goal: list[Placeholder], is_source: bool) -> set[str]:
+def _trusted_kinds(goal: list[Placeholder], source: str | None) -> set[str]:
     """A word after a dash is an option only beside a sure one, or where the source has such a word too."""
-    kinds = {kind for kind, _ in goal if is_source or kind != "dashed"}
-    return kinds | {"dashed"} if "option" in kinds else kinds
+    kinds = {kind for kind, _ in goal}
+    if "option" in kinds:
+        return kinds | {"dashed"}
+    return kinds - {"dashed"} if source is None or _HALF_COMPOUND.search(source) else kinds
 
 
 def _without_prose(placeholders: list[Placeholder], trusted: set[str]) -> list[Placeholder]:

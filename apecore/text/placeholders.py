@@ -83,7 +83,7 @@ _SYNTAX = (
     ("dashed", rf"{_DASH}(?![\d_])(?={_ALPHA}){_REST_OF_OPTION}"),  # "-name", or the German "und -pfad"
     ("role", r"(?<![\w:])(?::[\w+.-]++){1,3}:(?=`)|(?<=`)__?(?!\w)"),  # reST's ":file:`x`" and "`link`_"
     ("role", r"(?<!\S)\.\. [\w-]++::|\[\^[\w-]++\]|\[[\w#*-]++\]_(?!\w)"),  # A directive, and footnotes
-    ("parameter", rf"{_APART}[:@]{_NAME}(?!{_ALPHA})"),  # Laravel's ":attribute", Drupal's "@count"
+    ("parameter", rf"{_APART}[:@]{_NAME}(?!\.?{_ALPHA})"),  # Laravel's ":attribute", Drupal's "@count"
     ("substitution", rf"(?<!{_ALPHA}|\|)\|[A-Za-z][\w .-]{{0,40}}+(?<! )\|(?!{_ALPHA}|\|)"),  # "|version|"
     ("reference", r"\[(?=[^\[\]]++\]\[[\w .-]*+\])|\]\[[\w .-]*+\]"),  # Markdown's "[text][label]"
     ("escape", r"\\(?:\\(?![\w.])|[^\w\\']|_|\Z)"),  # "\"" and "\*". An apostrophe may come and go.

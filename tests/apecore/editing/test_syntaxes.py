@@ -125,6 +125,7 @@ def test_prose_is_no_syntax(old, new):
 
 def test_what_only_looks_like_syntax_is_free_where_the_source_has_none():
     assert Protection().allows("Erreur :fichier", "Erreur :dossier", "Error: folder")
+    assert Protection().allows("file name and -pfad", "file name and path", "Dateiname und -pfad")
 
 
 @pytest.mark.parametrize(
