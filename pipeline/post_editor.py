@@ -7,6 +7,7 @@ import msgspec
 
 from apecore.editing.editor import Editor, Result
 from apecore.editing.loading import Step, TextSettings, load_editor
+from apecore.editing.respacing import Respaced
 from apecore.errors import UserError
 from apecore.text.limits import Limits
 from pipeline.kinds import find_kind
@@ -59,7 +60,7 @@ class PostEditor:
             for each in chosen.steps
         ]
         editor = load_editor(steps, text, weights / "spacing.json", runtime, min_confidence)
-        return cls(editor, text, None if steps else chosen.reason)
+        return cls(editor, text, None if steps or isinstance(editor.corrector, Respaced) else chosen.reason)
 
     def edit(
         self,

@@ -11,6 +11,7 @@ from apecore.editing.editor import Editor
 from apecore.editing.guards import protecting
 from apecore.editing.kinds import Kind
 from apecore.editing.protection import Protection
+from apecore.editing.respacing import Respaced, Respacing
 from apecore.editing.system import System
 from apecore.settings import Runtime
 from apecore.storage.files import read_json

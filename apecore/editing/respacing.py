@@ -12,7 +12,7 @@ from apecore.text.edits import WordEdit, kept_gaps
 from apecore.text.spacing import ENOUGH_SEGMENTS, GAPS, Shape, mark_apostrophes, shapes
 from apecore.text.tokens import Tokenizer, gaps_around, surface
 
-STAGE = "spacing"
+SPACING = "spacing"  # The stage that its edits name.
 MIN_SEGMENTS = 3  # Fewer say nothing about a kind of gap.
 MIN_PROBABILITY = 0.6
 _ANY = ""
@@ -135,7 +135,7 @@ class Respaced:
             rule = self._rule(_contexts(place, words, edges, gaps[place], segment.src))
             if rule and rule.gap != gaps[place]:
                 added.append(
-                    WordEdit(place, place, (), first_group + place, rule.probability, STAGE, (rule.gap,))
+                    WordEdit(place, place, (), first_group + place, rule.probability, SPACING, (rule.gap,))
                 )
         return sorted(edits + added, key=lambda edit: (edit.start, edit.end))
 

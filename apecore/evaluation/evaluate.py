@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from apecore.editing.respacing import SPACING
 from apecore.evaluation.analysis import analyse
 from apecore.evaluation.gate import SIGNIFICANCE
 from apecore.evaluation.scores import MT, SHIPPED, Evaluation, Scores, SystemScores, Verdict
@@ -65,6 +66,8 @@ def summarise(
     else:
         evaluation, name = (test, "test") if test else (dev, "held-out dev")
         verdict = f"On the {evaluation.segments:,} {name} segments, the model {effect(evaluation)}."
+        if shipped == SPACING:
+            verdict += f" It edits only spacing, not all of which TER can see. {gates[shipped].reason}"
     return Scores(verdict, shipped, dict(gates), scorer.signatures, dev, test)
 
 

@@ -1,7 +1,12 @@
 """Do no harm: a system ships only if it beats the untouched MT on data that nothing was tuned on."""
 
 from collections.abc import Mapping, Sequence
+from operator import lt
 
+from msgspec.structs import replace
+from rapidfuzz.distance import Levenshtein
+
+from apecore.editing.respacing import SPACING
 from apecore.evaluation.scores import Decision, Verdict
 from apecore.metrics.ngram_metrics import chrf_score, chrf_statistics
 from apecore.metrics.scorer import Scorer
@@ -19,8 +24,17 @@ def decide(
     mt: list[str], pe: list[str], outputs: dict[str, list[str]], scorer: Scorer, gate: bool, modes: Modes
 ) -> Decision:
     """With the gate off, each mode gets the last of its systems."""
-    verdicts = {name: assess(mt, texts, pe, scorer, gate) for name, texts in outputs.items()}
-    best = {mode: choose({name: verdicts[name] for name in names}) for mode, names in modes.items()}
+    # Every system makes the edits of spacing alone, and must not pass on the strength of those.
+    baseline, fallback = (outputs[SPACING], SPACING) if SPACING in outputs else (mt, None)
+    verdicts = {
+        name: assess_spacing(mt, texts, pe, scorer, gate)
+        if name == SPACING
+        else assess(baseline, texts, pe, scorer, gate)
+        for name, texts in outputs.items()
+    }
+    best = {
+        mode: choose({name: verdicts[name] for name in names}) or fallback for mode, names in modes.items()
+    }
     return Decision(verdicts, best if gate else {mode: names[-1] for mode, names in modes.items()})
 
 
@@ -53,6 +67,21 @@ def assess(
         passed, finding = True, f"{finding}; it passes only because the gate is off"
     reason = f"On the {len(pe):,} held-out dev segments, {finding}."
     return Verdict(passed, reason, len(pe), round(mt_ter, 2), round(ter, 2), p_value)
+
+
+def assess_spacing(
+    mt: Sequence[str], output: Sequence[str], pe: Sequence[str], scorer: Scorer, enabled: bool = True
+) -> Verdict:
+    """TER cannot tell one kind of space from another, so it only must not rise, and characters decide."""
+    verdict = assess(mt, output, pe, scorer)
+    before, after = (list(map(Levenshtein.distance, texts, pe)) for texts in (mt, output))
+    closer, further = sum(map(lt, after, before)), sum(map(lt, before, after))
+    helps = after.count(0) > before.count(0) or closer - further >= MIN_IMPROVED
+    reason = (
+        f"On the {len(pe):,} held-out dev segments, edits of spacing alone brought {closer:,} closer to the "
+        f"post-edit and {further:,} further, and TER went from {verdict.mt_ter:.2f} to {verdict.ter:.2f}."
+    )
+    return replace(verdict, passed=(helps and verdict.ter <= verdict.mt_ter) or not enabled, reason=reason)
 
 
 def unrelated(mt: Sequence[str], pe: Sequence[str]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from apecore.editing.respacing import SPACING
 from apecore.errors import UserError
 from apecore.evaluation.score_table import score_lines
 from apecore.evaluation.scores import Scores
@@ -20,7 +21,7 @@ from tasks.data.reading import ReadCorpus
 from tasks.job import Job
 from tasks.shipping.calibration import trained
 from tasks.shipping.gate import Evaluate, Gate
-from tasks.shipping.systems import candidates, steps, text_settings
+from tasks.shipping.systems import Respace, candidates, steps, text_settings
 
 
 class Report(Stage):
@@ -56,11 +57,11 @@ class Report(Stage):
 def model_contents(job: Job) -> Contents:
     """What the gate let through, and no other weights."""
     decision = Gate(job).decision.read()
-    weights = {"spacing.json": Tokenise(job).path("spacing.json").read()}
+    weights = {"spacing.json": Respace(job).path("spacing.json").read()}
     modes = {}
     for mode, system in decision.shipped.items():
         modes[mode] = Mode([], decision.verdicts[system or list(candidates(job, mode))[-1]].reason)
-        for step in steps(candidates(job)[system]) if system else []:
+        for step in steps(candidates(job)[system]) if system and system != SPACING else []:
             saved, folder = SavedStep(step.kind, step.mode), trained(job, step.kind).path("model")
             modes[mode].steps.append(saved)
             weights[saved.calibration] = step.path("calibration.json").read()

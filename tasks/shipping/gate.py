@@ -12,11 +12,16 @@ from apecore.text.tokens import Tokenizers
 from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
 from tasks.data.preparing import HeldOut, Tokenise
-from tasks.shipping.systems import candidates, outputs
+from tasks.job import Job
+from tasks.shipping.systems import Respace, candidates, outputs, respaced, text_settings
 
 
 def _sides(triples: list[Triple]) -> tuple[list[str], list[str]]:
     return [triple.mt or "" for triple in triples], [triple.pe for triple in triples]
+
+
+def _respacing(job: Job) -> dict[str, Any]:
+    return {"text": text_settings(job), "spacing": Respace(job).path("spacing.json")}
 
 
 class Gate(Stage):
@@ -34,15 +39,24 @@ class Gate(Stage):
             "check": HeldOut(job).triples("check"),
             "systems": outputs(job, "check"),
             "text": job.tokenizers,
+            "respacing": _respacing(job),
         }
 
     @staticmethod
-    def build(out: Path, check: list[Triple], systems: list[Any], text: Tokenizers, **policy: Any) -> None:
+    def build(
+        out: Path,
+        check: list[Triple],
+        systems: list[Any],
+        respacing: dict[str, Any],
+        text: Tokenizers,
+        **policy: Any,
+    ) -> None:
         from apecore.evaluation.gate import decide
         from apecore.metrics.scorer import Scorer
 
         scorer = Scorer(text.target.language, text.target.tokenized)
-        write_json(out / "decision.json", decide(*_sides(check), dict(systems), scorer, **policy))
+        texts = respaced(check, **respacing) | dict(systems)
+        write_json(out / "decision.json", decide(*_sides(check), texts, scorer, **policy))
 
 
 class Evaluate(Stage):
@@ -56,13 +70,19 @@ class Evaluate(Stage):
         return {
             "decision": Gate(job).decision,
             "parts": {part: [HeldOut(job).triples(part), outputs(job, part)] for part in parts},
+            "respacing": _respacing(job),
             "post_edits": Tokenise(job).path("train.pe"),
             "text": job.tokenizers,
         }
 
     @staticmethod
     def build(
-        out: Path, decision: Decision, parts: dict[str, Any], post_edits: Path, text: Tokenizers
+        out: Path,
+        decision: Decision,
+        parts: dict[str, Any],
+        respacing: dict[str, Any],
+        post_edits: Path,
+        text: Tokenizers,
     ) -> None:
         from apecore.evaluation.evaluate import evaluate, summarise
         from apecore.metrics.scorer import Scorer
@@ -74,7 +94,14 @@ class Evaluate(Stage):
             log.warning("--test is not scored: a stage reads the source, and it has none.")
             del parts["test"]
         results = {
-            part: evaluate(*_sides(triples), dict(systems), shipped, scorer, text.target.words, content)
+            part: evaluate(
+                *_sides(triples),
+                respaced(triples, **respacing) | dict(systems),
+                shipped,
+                scorer,
+                text.target.words,
+                content,
+            )
             for part, (triples, systems) in parts.items()
         }
         write_json(

@@ -1,15 +1,22 @@
 """The systems that a job could ship, and their output on held-out segments."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import luigi
+import msgspec
 
 from apecore.editing.kinds import BEST, MODES
 from apecore.editing.loading import Step, TextSettings, load_editor, read_terms
+from apecore.editing.respacing import SPACING, Respacing
+from apecore.progress import log
+from apecore.settings import Runtime
 from apecore.storage.corpus import Triple
-from apecore.storage.files import write_json
-from tasks.data.preparing import HeldOut, Tokenise
+from apecore.storage.files import read_json, write_json
+from apecore.text.tokens import Tokenizer
+from tasks.cache.stage import Stage
+from tasks.data.preparing import FilterTriples, HeldOut, Tokenise
 from tasks.job import Job
 from tasks.shipping.calibration import Calibrate, CorrectorStage, chained_before
 
@@ -34,6 +41,52 @@ def text_settings(job: Job) -> TextSettings:
     return TextSettings(job.source_lang, job.target_lang, job.tokenized, job.recipe.protect, terms)
 
 
+class Respace(Stage):
+    """The model's `spacing.json`, with the rules for edits of spacing alone if they pass the gate."""
+
+    name = "respace"
+
+    def inputs(self) -> dict[str, Any]:
+        job = self.job
+        return {
+            "train": FilterTriples(job).triples,
+            "check": HeldOut(job).triples("check"),
+            "spacing": Tokenise(job).json("spacing.json"),
+            "text": text_settings(job),
+            "gate": job.recipe.gate,
+        }
+
+    @staticmethod
+    def build(
+        out: Path,
+        train: Iterator[Triple],
+        check: list[Triple],
+        spacing: dict[str, Any],
+        text: TextSettings,
+        gate: bool,
+    ) -> None:
+        from apecore.evaluation.gate import assess_spacing
+        from apecore.metrics.scorer import Scorer
+
+        path, tokenizer = out / "spacing.json", Tokenizer(text.target_lang, text.tokenized)
+        respacing = Respacing.learn(((triple.src, triple.mt or "", triple.pe) for triple in train), tokenizer)
+        write_json(path, spacing | msgspec.to_builtins(respacing))
+        if gate and (output := respaced(check, text, path)):
+            mt, pe = [triple.mt or "" for triple in check], [triple.pe for triple in check]
+            verdict = assess_spacing(mt, output[SPACING], pe, Scorer(tokenizer.language, text.tokenized))
+            if not verdict.passed:
+                log.info(f"respace: withheld. {verdict.reason}")
+                write_json(path, spacing)
+
+
+def respaced(triples: list[Triple], text: TextSettings, spacing: Path) -> dict[str, list[str]]:
+    """The output of the system that only respaces, by its name, if there is one."""
+    if not read_json(spacing, Respacing).rules:
+        return {}
+    mt, src = [triple.mt or "" for triple in triples], [triple.src or "" for triple in triples]
+    return {SPACING: [result.text for result in load_editor([], text, spacing, Runtime()).edit(mt, src)]}
+
+
 class Decode(CorrectorStage):
     """`texts.json`: what users would get from a system for `part` of the held-out segments.
 
@@ -52,7 +105,7 @@ class Decode(CorrectorStage):
             "system": [stage.step() for stage in steps(self)],
             "triples": HeldOut(self.job).triples(self.part),
             "text": text_settings(self.job),
-            "spacing": Tokenise(self.job).path("spacing.json"),
+            "spacing": Respace(self.job).path("spacing.json"),
             "runtime": self.runtime,
         }
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from apecore.evaluation.gate import assess, choose
+from apecore.evaluation.gate import assess, assess_spacing, choose
 from apecore.metrics.scorer import Scorer
 
 PE, MT, WORSE = "a b c d", "a b c x", "a b x x"
@@ -62,3 +62,13 @@ def test_mt_that_is_worse_than_an_empty_line_is_not_improved_by_deleting():
     mt, output = ([f"{text} {'und so weiter ' * times}" for text in pe] for times in (2, 1))
     verdict = assess(mt, output, pe, Scorer("de", True))
     assert not verdict.passed and "unrelated" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("outputs", "passed"),
+    [(["a\u00a0: b", "c : d"], True), (["a : b", "c : d"], False), (["a\u00a0: b", "c: d"], False)],
+    ids=["one more is exact", "no change", "TER rises"],
+)
+def test_spacing_is_judged_by_characters_too(outputs, passed):
+    mt, pe = ["a : b", "c : d"], ["a\u00a0: b", "c : x"]
+    assert assess_spacing(mt, outputs, pe, Scorer("fr", False)).passed == passed
