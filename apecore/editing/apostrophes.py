@@ -15,7 +15,7 @@ _INNER = re.compile(r"(?<=\w)'(?=\w)")
 _CURLY = re.compile(r"\w’\w")
 _NUMBERED = re.compile(r"\{\d++[,}]")
 _BEFORE_BRACE = re.compile(r"(?<!')(?:'')*+'(\{[^{}]*+|\})")
-_CHOICE = re.compile(r",\s*+(?:plural|selectordinal|select)\s*+,")
+_SIGN_OF_ICU = re.compile(r"\{\s*+[\w.-]++\s*+,\s*+(?:plural|select|selectordinal|choice|number|date|time)\b")
 _ICU_LITERAL = re.compile(r"''|('[{}#|](?:[^']|'')*+'?)")
 
 
@@ -52,7 +52,7 @@ def keeps_quoting(old: str, new: str, source: str) -> bool:
     # A text that Java would already misread is not meant for Java.
     if _quotes_java_argument(new) and not (_quotes_java_argument(old) or _quotes_java_argument(source)):
         return False
-    if _CHOICE.search(old) and _literals(new) not in (_literals(old), _literals(source or old)):
+    if _SIGN_OF_ICU.search(old) and _literals(new) not in (_literals(old), _literals(source or old)):
         return False
     before, after, goal = (Counter(_BEFORE_BRACE.findall(text)) for text in (old, new, source))
     return after <= before | goal

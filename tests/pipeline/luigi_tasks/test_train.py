@@ -90,7 +90,7 @@ def test_a_harmful_system_does_not_ship_unless_the_gate_is_off(train, earlier, d
     assert [result.text for result in editor.edit(mt)] == mt
     assert "nothing to fix" in editor.why_unchanged
 
-    assert stages_run(train("--set", "gate=off")) == ["gate", "evaluate", "report"]
+    assert stages_run(train("--set", "gate=off")) == ["respace", "gate", "evaluate", "report"]
     assert any(result.edits for result in PostEditor.load(tmp_path / "model").edit(mt))
     assert (tmp_path / "model/notes.txt").read_text() == "mine"
     assert len(list(tmp_path.glob("model/weights-*"))) == 1
