@@ -5,6 +5,7 @@ import json
 from rapidfuzz.distance import Levenshtein
 
 from apecore.editing.editor import Editor
+from apecore.editing.guards import protecting
 from apecore.editing.protection import Protection
 from apecore.editing.respacing import Respaced, Respacing
 from apecore.editing.system import System
@@ -23,7 +24,10 @@ def main() -> None:
         cut, tokenizers = len(triples) * 7 // 10, Tokenizers.of("en", language, tokenized=False)
         corrector = Respaced(System([], Spacing()), Respacing.learn(triples[:cut], tokenizers.target))
         src, mt, pe = zip(*triples[cut:], strict=True)
-        output = [each.text for each in Editor(corrector, tokenizers, Spacing(), Protection()).edit(mt, src)]
+        output = [
+            each.text
+            for each in Editor(corrector, tokenizers, Spacing(), [protecting(Protection())]).edit(mt, src)
+        ]
         before, after = (list(map(Levenshtein.distance, texts, pe)) for texts in (mt, output))
         closer, further = sum(map(int.__lt__, after, before)), sum(map(int.__gt__, after, before))
         old, new = (corpus_ter([*map(str.split, texts)], [*map(str.split, pe)]) for texts in (mt, output))

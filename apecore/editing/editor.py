@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from apecore.editing.corrector import Corrector, Segment, is_too_long, make_segments, proposals
+from apecore.editing.grouping import regroup
 from apecore.editing.guards import Guard
 from apecore.editing.revision import Revision
 from apecore.editing.rewrite import Edit
@@ -56,7 +57,7 @@ class Editor:
 
     def apply(self, segment: Segment, edits: Sequence[WordEdit]) -> Result:
         """Make those of the proposed `edits` that are sure enough, and safe."""
-        edits = regroup(words, edits)
+        edits = regroup(segment.words, edits)
         if self.min_confidence:
             edits = [edit for edit in edits if edit.confidence >= self.min_confidence]
         revision = Revision(segment, self.spacing, self.guards)

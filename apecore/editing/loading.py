@@ -55,4 +55,6 @@ def load_editor(
     system = load_system(steps, spacing, runtime)
     tokenizers = Tokenizers.of(text.source_lang, text.target_lang, text.tokenized)
     guards = [protecting(Protection(text.protected_terms))] if text.protect else []
-    return Editor(system, tokenizers, system.spacing, guards, min_confidence)
+    respacing = read_json(spacing, Respacing)
+    corrector = Respaced(system, respacing) if respacing.rules else system
+    return Editor(corrector, tokenizers, system.spacing, guards, min_confidence)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from apecore.editing.apostrophes import follow_convention
 from apecore.editing.corrector import Segment
 from apecore.editing.guards import LAYOUT, Draft, Guard
 from apecore.editing.mnemonics import with_marks
@@ -39,6 +40,7 @@ class Revision:
         spans = to_spans(text, *with_marks(text, words, trial), self._spacing)
         if spans is None:
             return LAYOUT
+        spans = follow_convention(text, spans, self.segment.src or "")
         draft = Draft(splice(text, spans), apply_edits(words, trial), spans)
         for check in self._checks:
             if reason := check(draft):

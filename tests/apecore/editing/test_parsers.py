@@ -8,7 +8,9 @@ from fluent.syntax import parse
 from icu4py.messageformat import MessageFormat
 from markdown_it import MarkdownIt
 
+from apecore.editing.corrector import Segment
 from apecore.editing.editor import Editor
+from apecore.editing.guards import protecting
 from apecore.editing.protection import Protection
 from apecore.editing.system import System
 from apecore.text.edits import WordEdit
@@ -111,11 +113,14 @@ def random_edits(draw, words):
 )
 def test_no_edit_changes_what_the_parser_finds(write, find):
     draw, changed = random.Random(1), 0
-    editor = Editor(System([], Spacing()), Tokenizers.of("en", "fr", False), Spacing(), Protection())
+    editor = Editor(
+        System([], Spacing()), Tokenizers.of("en", "fr", False), Spacing(), [protecting(Protection())]
+    )
     for _ in range(ROUNDS):
         text = write(draw)
         words = editor.tokenizers.target.words(text)
-        edited = editor.apply(text, words, random_edits(draw, words), draw.choice([None, text])).text
+        segment = Segment(text, draw.choice([None, text]), words, editor.tokenizers)
+        edited = editor.apply(segment, random_edits(draw, words)).text
         assert find(edited) == find(text), (text, edited)
         changed += edited != text
     assert changed > ROUNDS / 4

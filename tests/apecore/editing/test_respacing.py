@@ -4,6 +4,7 @@ import msgspec
 import pytest
 
 from apecore.editing.editor import Editor
+from apecore.editing.guards import protecting
 from apecore.editing.protection import Protection
 from apecore.editing.respacing import Respaced, Respacing
 from apecore.text.edits import find_edits
@@ -36,7 +37,7 @@ def edit(training, mt, src=None, language="fr", changes=None):
     tokenizers = Tokenizers.of("en", language, False)
     saved = msgspec.json.encode(Respacing.learn(training, tokenizers.target))
     corrector = Respaced(Replacing(changes or {}), msgspec.json.decode(saved, type=Respacing))
-    return Editor(corrector, tokenizers, Spacing(), Protection()).edit([mt], src and [src])[0]
+    return Editor(corrector, tokenizers, Spacing(), [protecting(Protection())]).edit([mt], src and [src])[0]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 import pytest
 
+from apecore.editing.corrector import Segment
 from apecore.editing.editor import Editor
+from apecore.editing.guards import protecting
 from apecore.editing.protection import Protection
 from apecore.editing.system import System
 from apecore.text.edits import WordEdit, find_edits
@@ -13,13 +15,17 @@ from apecore.text.tokens import Tokenizers
 
 def make_editor(language="de", spacing=None, terms=(), min_confidence=0.0):
     spacing, tokenizers = spacing or Spacing(), Tokenizers.of(None, language, False)
-    return Editor(System([], spacing), tokenizers, spacing, Protection(terms), min_confidence)
+    return Editor(System([], spacing), tokenizers, spacing, [protecting(Protection(terms))], min_confidence)
+
+
+def apply(editor, text, words, edits, source=None):
+    return editor.apply(Segment(text, source, words, editor.tokenizers), edits)
 
 
 def towards(text, goal, source=None, **options):
     editor = make_editor(**options)
     words, new = map(editor.tokenizers.target.words, (text, goal))
-    return editor.apply(text, words, find_edits(words, new), source).text
+    return apply(editor, text, words, find_edits(words, new), source).text
 
 
 SYNTAX = [
@@ -51,7 +57,7 @@ def test_no_word_of_a_syntax_is_edited_and_the_words_around_it_are(syntax, has_s
         for new in ((), ("Treiber",)):
             edits = [WordEdit(1, 2, ("Datei",), 0), WordEdit(index, index + 1, new, 1)]
             edits.append(WordEdit(len(words) - 1, len(words), ("neu",), 2))
-            assert editor.apply(text, words, edits, source).text == f"Die Datei ist {syntax} und neu"
+            assert apply(editor, text, words, edits, source).text == f"Die Datei ist {syntax} und neu"
 
 
 @pytest.mark.parametrize(
@@ -218,7 +224,7 @@ def test_the_space_beside_an_entity_is_kept(old, new):
 def test_a_move_that_changes_case_is_refused_whole():
     text, editor = "Tun Sie möchten die Akte", make_editor(terms=["Sie"])
     edits = [WordEdit(0, 1, ("Möchten",), 0), WordEdit(1, 3, (), 1), WordEdit(4, 5, ("Datei",), 2)]
-    assert editor.apply(text, text.split(), edits).text == "Tun Sie möchten die Datei"
+    assert apply(editor, text, text.split(), edits).text == "Tun Sie möchten die Datei"
 
 
 @pytest.mark.parametrize(
@@ -238,7 +244,7 @@ def test_both_marks_of_a_pair_change_or_neither(text, goal, confidences):
         edit._replace(group=group, confidence=confidences[group])
         for group, edit in enumerate(find_edits(words, new))
     ]
-    result = editor.apply(text, words, edits)
+    result = apply(editor, text, words, edits)
     assert result.text == (goal if min(confidences) > 0.8 else text)
     assert {(edit.group, edit.confidence) for edit in result.edits} <= {(0, 0.85)}
 
