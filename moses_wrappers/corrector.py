@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from apecore.editing.corrector import Segment
+from apecore.errors import UserError
 from apecore.settings import Runtime
 from apecore.storage.corpus import Words
-from apecore.storage.files import read_json
+from apecore.storage.files import folder_digests, read_json
 from apecore.text.edits import WordEdit, find_edits
 from moses_wrappers.embedded.decoding.decoder import Decoder, Translation
 from moses_wrappers.files import CHAIN, DECODER
@@ -22,6 +23,17 @@ class PhraseCorrector:
     runtime: Runtime
     decoders: dict[Side, Decoder]
     max_words = MAX_WORDS
+
+    def __post_init__(self) -> None:
+        self._loaded = self._files_for_moses()
+
+    def _files_for_moses(self) -> dict[str, str]:
+        """Moses reads the folder anew for each batch."""
+        return folder_digests(self.folder) if self.runtime.moses_root else {}
+
+    def _check_unchanged(self) -> None:
+        if self._files_for_moses() != self._loaded:
+            raise UserError(f"{self.folder} has changed since the model was loaded. Load it again.")
 
     @property
     def needs_source(self) -> bool:
@@ -48,7 +60,9 @@ class PhraseCorrector:
 
         # Moses gives the words. The margins stay ours, so that one calibration serves both engines.
         settings = PhraseSettings(beam_size=self.decoders[side].beam.size)
+        self._check_unchanged()
         outputs = MosesEngine(settings, self.runtime).translate(self.folder / side, segments)
+        self._check_unchanged()
         return [
             Translation(words, own.margins if own else ())
             for words, own in zip(outputs, translations, strict=True)

@@ -6,9 +6,10 @@ earlier model works until the moment that it is replaced, and the directory itse
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -17,11 +18,14 @@ from apecore.errors import UserError
 from apecore.storage import files
 from apecore.storage.files import TEMPORARY
 from apecore.storage.locks import locked, remove_if_free
+from pipeline import format_1
 
 FORMAT = "chained-ape model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+CHECKSUM = "checksum"
 MODEL = "model.json"
 WEIGHTS = "weights-" + "[0-9a-f]" * 16
+Loaded = TypeVar("Loaded")
 
 
 class SavedStep(msgspec.Struct):
@@ -43,7 +47,7 @@ class Model(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     text: TextSettings
     modes: dict[str, Mode]
-    trained_with: dict[str, Any]  # For the record; nothing reads it.
+    trained_with: dict[str, Any]  # For the record.
     checksums: dict[str, str]  # Of each file in the folder of weights.
 
     @property
@@ -63,25 +67,66 @@ class Contents(NamedTuple):
         return {f"{self.model.weights}/{name}": path for name, path in self.weights.items()} | self.reports
 
 
+def model_bytes(model: Model) -> bytes:
+    """`model.json`, always in the current format. Its checksum is of the values, not of their layout."""
+    fields = msgspec.json.decode(msgspec.json.encode(model)) | {"format_version": FORMAT_VERSION}
+    return files.json_bytes(fields | {CHECKSUM: files.value_digest(fields)})
+
+
 def open_model(directory: Path) -> Model:
+    return load_model(directory, lambda model: model)
+
+
+def load_model(directory: Path, load: Callable[[Model], Loaded]) -> Loaded:
+    """What `load` makes of the checked model. It must read now all that it will need of the weights.
+
+    If the model is replaced meanwhile, this starts again. Readers need no lock, and no right to write.
+    """
     path = directory / MODEL
-    if not path.is_file():
-        raise UserError(f"{directory} is not a model: there is no {path}.")
-    header = files.read_json(path, dict[str, Any])
-    if header.get("format") != FORMAT:
+    while True:
+        if not path.is_file():
+            raise UserError(f"{directory} is not a model: there is no {path}.")
+        with path.open("rb") as held:  # While it is open, no later file can have its inode.
+            try:
+                model = _read(path)
+                _check_weights(model, directory)
+                try:
+                    return load(model)
+                finally:
+                    _check_weights(model, directory)  # Only a file that has been touched is hashed again.
+            except (UserError, OSError):
+                if os.path.samestat(os.fstat(held.fileno()), path.stat()):
+                    raise
+
+
+def _read(path: Path) -> Model:
+    fields = files.read_json(path, dict[str, Any])
+    if fields.get("format") != FORMAT:
         raise UserError(f"{path} is damaged, or does not describe a chained-ape model.")
-    if header.get("format_version") != FORMAT_VERSION:
+    if (version := fields.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         raise UserError(
-            f"{path} has format version {header.get('format_version')}, but this release reads version "
+            f"{path} has format version {version}, but this release reads versions up to "
             f"{FORMAT_VERSION}. Install the release that wrote it, or train again."
         )
-    model = files.read_json(path, Model)
+    try:
+        model = msgspec.convert(fields, Model)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{path} is damaged: {error}") from error
+    if not (
+        format_1.is_consistent(fields, model)
+        if version == 1
+        else fields.pop(CHECKSUM, None) == files.value_digest(fields)
+    ):
+        raise UserError(f"The model is damaged: {path} has been edited. Copy it again, or train again.")
+    return model
+
+
+def _check_weights(model: Model, directory: Path) -> None:
     for name, checksum in model.checksums.items():
         file = directory / model.weights / name
         if not file.is_file() or files.file_digest(file) != checksum:
             fault = "has changed" if file.is_file() else "is missing"
             raise UserError(f"The model is damaged: {file} {fault}. Copy it again, or train again.")
-    return model
 
 
 def holds_model(directory: Path) -> bool:
@@ -111,7 +156,7 @@ def tidy(directory: Path) -> None:
 def is_published(contents: Contents, directory: Path) -> bool:
     return (
         (directory / MODEL).is_file()
-        and (directory / MODEL).read_bytes() == files.json_bytes(contents.model)
+        and (directory / MODEL).read_bytes() == model_bytes(contents.model)
         and all(files.same_content(path, directory / name) for name, path in contents.files.items())
         and len(list(directory.glob(WEIGHTS))) == 1
     )
@@ -149,7 +194,7 @@ def _write(contents: Contents, directory: Path) -> None:
         # Every file is written before any takes its name; the first to be opened is the last to be renamed.
         with ExitStack() as stack:
             written = [stack.enter_context(files.atomic_path(directory / MODEL))]
-            written[0].write_bytes(files.json_bytes(model))
+            written[0].write_bytes(model_bytes(model))
             for name, path in contents.files.items():
                 (directory / name).parent.mkdir(parents=True, exist_ok=True)
                 written.append(

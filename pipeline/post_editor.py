@@ -11,7 +11,7 @@ from apecore.editing.respacing import Respaced
 from apecore.errors import UserError
 from apecore.text.limits import Limits
 from pipeline.kinds import find_kind
-from pipeline.model_directory import open_model
+from pipeline.model_directory import Model, load_model
 from pipeline.runtime import make_runtime
 
 BATCH_SIZE = 2000
@@ -49,18 +49,26 @@ class PostEditor:
         runtime = make_runtime(device, threads, moses_root)
         if not 0 <= min_confidence <= 1:
             raise UserError(f"The minimum confidence must be from 0 to 1, not {min_confidence}.")
-        model = open_model(Path(path))
-        if mode not in model.modes:
-            raise UserError(f"The mode must be {' or '.join(model.modes)}, not '{mode}'.")
-        text, weights, chosen = model.text, Path(path, model.weights), model.modes[mode]
-        if terms := tuple(_strings(protected_terms, "protected_terms")):
-            text = msgspec.structs.replace(text, protect=True, protected_terms=text.protected_terms + terms)
-        steps = [
-            Step(find_kind(each.stage), each.mode, weights / each.stage, weights / each.calibration)
-            for each in chosen.steps
-        ]
-        editor = load_editor(steps, text, weights / "spacing.json", runtime, min_confidence)
-        return cls(editor, text, None if steps or isinstance(editor.corrector, Respaced) else chosen.reason)
+        terms = tuple(_strings(protected_terms, "protected_terms"))
+
+        def load(model: Model) -> "PostEditor":
+            if mode not in model.modes:
+                raise UserError(f"The mode must be {' or '.join(model.modes)}, not '{mode}'.")
+            text, weights, chosen = model.text, Path(path, model.weights), model.modes[mode]
+            if terms:
+                text = msgspec.structs.replace(
+                    text, protect=True, protected_terms=text.protected_terms + terms
+                )
+            steps = [
+                Step(find_kind(each.stage), each.mode, weights / each.stage, weights / each.calibration)
+                for each in chosen.steps
+            ]
+            editor = load_editor(steps, text, weights / "spacing.json", runtime, min_confidence)
+            return cls(
+                editor, text, None if steps or isinstance(editor.corrector, Respaced) else chosen.reason
+            )
+
+        return load_model(Path(path), load)
 
     def edit(
         self,

@@ -99,7 +99,7 @@ def _load(name: str, layers: int) -> tuple[Any, Any]:
         config.num_hidden_layers = min(layers, config.num_hidden_layers)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         encoder = transformers.AutoModel.from_pretrained(
-            name, config=config, dtype=torch.float32, trust_remote_code=False
+            name, config=config, dtype=torch.float32, disable_mmap=True, trust_remote_code=False
         )
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot load the encoder '{name}': {str(error).splitlines()[0]}") from error

@@ -3,9 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from safetensors.torch import load_file, save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
+
+from apecore.errors import UserError
 
 WEIGHTS = "weights.safetensors"
 
@@ -29,8 +32,14 @@ def save_weights(network: nn.Module, folder: Path) -> None:
 
 
 def load_weights(network: nn.Module, folder: Path) -> None:
-    saved = load_file(folder / WEIGHTS)
+    path = folder / WEIGHTS
+    try:
+        saved = load(path.read_bytes())  # Not mapped: truncating a mapped file kills the process.
+    except SafetensorError as error:
+        raise UserError(f"{path} is damaged: {error}") from error
     for name, weight in _own(network):
+        if name not in saved or saved[name].shape != weight.shape:
+            raise UserError(f"{path} is damaged: it has no {name} of shape {list(weight.shape)}.")
         weight.copy_(saved[name])
 
 

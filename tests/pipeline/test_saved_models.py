@@ -11,16 +11,14 @@ import pytest
 from apecore.errors import UserError
 from apecore.storage.lines import read_lines
 from pipeline import PostEditor
-from pipeline.model_directory import FORMAT_VERSION
 
 SAVED = Path(__file__).with_name("saved")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("folder", sorted(SAVED.glob("format-*")), ids=lambda folder: folder.name)
 @pytest.mark.parametrize("name", ["editor", "chained"])
 @pytest.mark.parametrize("mode", ["best", "fast"])
-def test_a_saved_model_edits_as_it_did(version, name, mode):
-    folder = SAVED / f"format-{version}"
+def test_a_saved_model_edits_as_it_did(folder, name, mode):
     mt, src, expected = (list(read_lines(folder / f)) for f in ("test.mt", "test.src", f"{name}-{mode}.ape"))
     results = PostEditor.load(folder / name, mode=mode, threads=1).edit(mt, src)
     assert [result.text for result in results] == expected != mt

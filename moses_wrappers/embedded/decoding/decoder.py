@@ -20,6 +20,7 @@ from moses_wrappers.embedded.decoding.language_model import LanguageModel
 from moses_wrappers.embedded.decoding.options import Options
 from moses_wrappers.embedded.decoding.paths import CANDIDATE, PATH, STEP, Found, decode
 from moses_wrappers.embedded.decoding.search import Beam, Lattice
+from moses_wrappers.embedded.decoding.validation import first_fault
 from moses_wrappers.embedded.parallel import in_parallel
 from moses_wrappers.settings import PhraseSettings
 
@@ -108,12 +109,18 @@ class Decoder:
     @classmethod
     def load(cls, folder: Path) -> "Decoder":
         def array(name: str) -> np.ndarray:
-            # Copy on write, because Numba would compile the search again for read-only arrays.
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
+            # Read, not mapped: a mapped file that is overwritten changes the results, or kills the process.
+            with (folder / f"{name}.npy").open("rb") as file:
+                return np.lib.format.read_array(file, allow_pickle=False)
 
         try:
             beam, words = read_json(folder / "decoder.json", tuple[Beam, list[str]])
-            table = Options(*map(array, Options._fields))
-            return cls(words, table, LanguageModel(*map(array, LanguageModel._fields)), beam)
+            table, lm = (
+                Options(*map(array, Options._fields)),
+                LanguageModel(*map(array, LanguageModel._fields)),
+            )
         except (OSError, ValueError, EOFError) as error:
             raise UserError(f"{folder} is damaged: {error}") from error
+        if fault := first_fault(len(words), table, lm, beam):
+            raise UserError(f"{folder} is damaged: {fault}. Copy the model again, or train again.")
+        return cls(words, table, lm, beam)
