@@ -10,11 +10,14 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from apecore.errors import UserError
+from apecore.progress import log
 
 TIMEOUT_VARIABLE = "APE_MT_TIMEOUT"
 # How long an engine may write nothing. Some load a model first, and some answer only at the end.
 STARTING_SECONDS, SECONDS_PER_LINE = 60, 0.1
 MAX_GROWTH = 50  # Output this many times the size of the input is no translation.
+MAX_BLANK_SHARE = 0.01  # An engine may give up on an odd line. With more, it is broken or out of quota.
+_WORD = re.compile(r"\w")
 _LINE_BREAK = re.compile("([\n\r\v\f\x1c-\x1e\x85\u2028\u2029])")  # All that an engine may take for one.
 
 
@@ -57,6 +60,12 @@ def _translate_lines(command: str, lines: list[str]) -> list[str]:
             raise failure(
                 f"must write one line for each line, but wrote {len(answers):,} for {len(lines):,}."
             )
+        pairs = zip(lines, answers, strict=True)
+        if blank := [line for line, answer in pairs if not answer.strip() and _WORD.search(line)]:
+            cause = f"left blank {len(blank):,} of {len(lines):,} lines, such as {blank[0][:60]!r}."
+            if len(blank) > MAX_BLANK_SHARE * len(lines):
+                raise failure(cause)
+            log.warning("--mt-command %s", cause)
         return answers
 
 

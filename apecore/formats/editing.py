@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from apecore.errors import UserError
+from apecore.formats.plain import PlainText
 from apecore.formats.streams import open_output
 from apecore.formats.suffixes import MODULES, is_plain, read_pieces, suffix
-from apecore.formats.unit import UNTRANSLATED, Piece, Request, Unit, Unwritable
-from apecore.storage.files import check_output
-from apecore.storage.lines import aligned_batches
+from apecore.formats.unit import TOO_LONG, UNTRANSLATED, Piece, Request, Unit, Unwritable, encode
+from apecore.storage.files import STDOUT, check_output
+from apecore.storage.lines import aligned_batches, without_cr
 from apecore.text.limits import Limits
 
 # A batch also ends at this size, so memory stays flat where segments are long or few are offered.
@@ -46,39 +47,42 @@ def post_edit_file(
     *,
     src: Path | None = None,
     on_change: Callable[[str | int, str | None, str, Result], None] | None = None,
+    before_commit: Callable[[], None] = lambda: None,
     source_lang: str | None = None,
     target_lang: str | None = None,
     columns: str | None = None,
+    encoding: str | None = None,
+    all_entries: bool = False,
     batch_size: int = 2000,
 ) -> Tally:
     """Copy `mt` to `output`, or standard output, with its targets changed by `edit`.
 
     `on_change(id, src, mt, result)` hears of each change that is written. A plain line's id is its number.
+    `before_commit` runs when all is edited, and can keep `output` as it was by raising.
     """
     inputs = [mt, src] if src else [mt]
-    if output:
-        check_output(output, inputs)
+    check_output(output or STDOUT, inputs)
     run = _Run(edit, on_change or (lambda *_: None), batch_size)
     plain = is_plain(mt)
     if plain and src and not is_plain(src):
         raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
     if not plain and src and src != mt:
         raise UserError(f"The source of {mt} is read from that file. Leave out --src.")
+    if plain and columns:
+        raise UserError(f"--columns is for tables. If {mt} is one, give it as a file named .csv or .tsv.")
     if output and MODULES.get(suffix(output)) not in (None, MODULES.get(suffix(mt))):
         raise UserError(f"The output has the format of {mt}, so it cannot be called {output.name}.")
-    request = Request(source_lang, target_lang, columns, side="mt", editing=True)
+    request = Request(source_lang, target_lang, columns, encoding, side="mt", editing=True, all=all_entries)
     with open_output(output, streamed=plain) as file:
         if plain:
-            blocks = run.edit_lines(inputs)
+            file.writelines(run.edit_lines([PlainText(path, request) for path in inputs]))
         elif suffix(mt) == ".xlsx":
             from apecore.formats.tables.xlsx import rewrite
 
             rewrite(mt, request, file, run.edit_pieces)
-            return run.tally
         else:
-            blocks = run.edit_pieces(read_pieces(mt, request))
-        for block in blocks:
-            file.write(block)
+            file.writelines(run.edit_pieces(read_pieces(mt, request)))
+        before_commit()
     return run.tally
 
 
@@ -89,25 +93,35 @@ class _Run(Generic[Result]):
     batch_size: int
     tally: Tally = field(default_factory=Tally)
 
-    def edit_lines(self, paths: list[Path]) -> Iterator[bytes]:
+    def edit_lines(self, files: list[PlainText]) -> Iterator[bytes]:
         # Find bad input before any work is done or any line is written. A pipe can be read only once.
-        for _ in aligned_batches(paths) if all(map(Path.is_file, paths)) else ():
-            pass
-        for lines, *src in aligned_batches(paths, self.batch_size):
-            self.tally.segments += len(lines.texts)
-            sources = src[0].texts if src else None
-            ids = range(lines.first_number, lines.first_number + len(lines.texts))
-            results = self.edit(lines.texts, sources, ids, None)
-            for index, (old, result) in enumerate(zip(lines.texts, results, strict=True)):
+        if all(file.path.is_file() and file.path != Path("-") for file in files):
+            for _ in aligned_batches(files):
+                pass
+        mt = files[0]
+        for lines, *src in aligned_batches(files, self.batch_size):
+            texts, sources = without_cr(lines), without_cr(src[0]) if src else None
+            ids = range(self.tally.segments + 1, self.tally.segments + len(lines) + 1)
+            self.tally.segments += len(lines)
+            for index, (old, result) in enumerate(
+                zip(texts, self.edit(texts, sources, ids, None), strict=True)
+            ):
                 if result.text == old:
                     continue
-                if "\n" in result.text:
-                    self.tally.left_alone["edit would break the line"] += 1
+                try:
+                    if "\n" in result.text:
+                        raise Unwritable("edit would break the line")
+                    encode(result.text, mt.encoding)
+                except Unwritable as reason:
+                    self.tally.left_alone[str(reason)] += 1
                     continue
-                lines.replace(index, result.text)
+                lines[index] = result.text + lines[index][len(old) :]
                 self.tally.changed += 1
                 self.on_change(ids[index], sources[index] if sources else None, old, result)
-            yield b"".join(lines.raw)
+            start, end = mt.bom if ids[0] == 1 else "", "" if ids[-1] == mt.open_line else "\n"
+            yield "".join([start, "\n".join(lines), end]).encode(mt.encoding)
+        if not self.tally.segments:
+            yield mt.bom.encode(mt.encoding)
 
     def edit_pieces(self, pieces: Iterable[Piece]) -> Iterator[bytes]:
         waiting: list[Piece] = []
@@ -136,6 +150,8 @@ class _Run(Generic[Result]):
             if result.text == unit.target:
                 continue
             try:
+                if unit.limits and not unit.limits.allows(unit.target, result.text):
+                    raise Unwritable(TOO_LONG)
                 unit.raw = unit.render(result.text)
             except Unwritable as reason:
                 self.tally.left_alone[str(reason)] += 1

@@ -1,77 +1,98 @@
 """Finding the same segment in several files, to train or to score."""
 
-import logging
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from apecore.errors import UserError
-from apecore.formats.suffixes import is_plain, read_pieces
-from apecore.formats.unit import UNTRANSLATED, Request, Unit
-from apecore.storage.lines import read_aligned, read_lines
+from msgspec.structs import replace
 
-log = logging.getLogger("chained-ape")
-# A segment's id if the file gives one, its source, and how often those two have occurred.
-Key = tuple[str | None, str, int]
+from apecore.errors import UserError
+from apecore.formats.plain import PlainText
+from apecore.formats.suffixes import is_plain, read_pieces
+from apecore.formats.unit import OTHER_VARIANT, UNTRANSLATED, Request, Unit, encode
+from apecore.progress import log, tally
+from apecore.storage.lines import read_aligned, read_lines
 
 
 def units(path: Path, request: Request) -> Iterator[Unit]:
-    return (piece for piece in read_pieces(path, request) if isinstance(piece, Unit))
+    """Without the file's bytes, so that a whole job can be held."""
+    pieces = read_pieces(path, request)
+    return (replace(piece, raw=b"", render=encode) for piece in pieces if isinstance(piece, Unit))
 
 
-def keyed_units(path: Path, request: Request) -> Iterator[tuple[Key, Unit]]:
-    """The source is part of the key, so that files which were sorted or resegmented never pair wrongly."""
-    seen: Counter[tuple[str | None, str]] = Counter()
-    for unit in units(path, request):
-        name = (unit.id if isinstance(unit.id, str) else None, " ".join((unit.src or "").split()))
-        seen[name] += 1
-        yield (*name, seen[name]), unit
+def counterparts(wanted: Sequence[Unit], path: Path, request: Request) -> list[Unit | None]:
+    """For each of `wanted`, the unit of the MT file `path` that has its id, source and context.
 
-
-def check_pairable(path: Path, keys: Collection[Key]) -> None:
-    if keys and not any(name or source for name, source, _ in keys):
+    The source counts, so that sorted or resegmented files never pair wrongly. Repeats pair in order.
+    """
+    found = list(units(path, request._replace(side="mt")))
+    if found and not any(any(_name(unit)) for unit in found):
         raise UserError(f"{path} has neither ids nor sources, so its segments cannot be paired.")
+    contexts = [{unit.context for unit in side} for side in (wanted, found)]
+    # Where just one file has contexts, they cannot help.
+    shared = contexts[0] & contexts[1]
+    has_contexts = all(map(any, contexts))
+    waiting: dict[tuple[str, str, str | None], deque[Unit]] = {}
+
+    def key(unit: Unit) -> tuple[str, str, str | None]:
+        return *_name(unit), unit.context if has_contexts and unit.context in shared else None
+
+    for unit in found:
+        waiting.setdefault(key(unit), deque()).append(unit)
+    # A context that was renamed still pairs, but only where it is clear with which.
+    unclear = {
+        name for name, queue in waiting.items() if has_contexts and len({each.context for each in queue}) > 1
+    }
+    queues = (None if (name := key(unit)) in unclear else waiting.get(name) for unit in wanted)
+    return [queue.popleft() if queue else None for queue in queues]
+
+
+def _name(unit: Unit) -> tuple[str, str]:
+    return unit.key, " ".join((unit.src or "").split())
 
 
 def not_a_post_edit(unit: Unit) -> str | None:
     if not unit.target.strip():
-        return UNTRANSLATED
+        return OTHER_VARIANT if unit.settled == OTHER_VARIANT else UNTRANSLATED
     return "unreviewed" if unit.unreviewed else None
 
 
 def describe(reasons: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common()) or "no segments"
+    return tally(reasons) or "no segments"
 
 
 def read_scored(
-    pe: Path, others: Sequence[Path], target_lang: str | None = None, columns: str | None = None
+    pe: Path,
+    others: Sequence[Path],
+    target_lang: str | None = None,
+    columns: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[tuple[str, ...]]:
     """Rows of a post-edit and the same segment in each other file.
 
     Bilingual files are paired by id, plain ones by position. Naming `pe` again gives the MT that it keeps.
     """
+    request = Request(None, target_lang, columns, encoding, paired=pe not in others)
     if all(map(is_plain, [pe, *others])):
-        return read_aligned([pe, *others])
-    request = Request(None, target_lang, columns, paired=pe not in others)
-    keys: list[Key] = []
+        return read_aligned([PlainText(path, request) for path in (pe, *others)])
     if is_plain(pe):
-        references: list[tuple[str, str | None]] = [(line, None) for line in read_lines(pe)]
+        lines = enumerate(read_lines(PlainText(pe, request)), 1)
+        references = [Unit(number, None, line, b"", encode) for number, line in lines]
     else:
-        references = []
-        for key, unit in keyed_units(pe, request):
-            keys.append(key)
-            references.append((unit.target, not_a_post_edit(unit)))
-    sides = [_side(path, pe, keys, len(references), request) for path in others]
+        references = list(units(pe, request))
+    sides = [_side(path, pe, references, request) for path in others]
     rows = []
     reasons: Counter[str] = Counter()
-    for (reference, reason), *texts in zip(references, *sides, strict=True):
+    bilingual = not is_plain(pe)
+    for reference, *texts in zip(references, *sides, strict=True):
+        reason = not_a_post_edit(reference) if bilingual else None
         if not reason and None in texts:
             lacking = others[texts.index(None)]
             reason = "with no MT" if lacking.samefile(pe) else f"not in {lacking}"
         if reason:
             reasons[reason] += 1
         else:
-            rows.append((reference, *texts))
+            rows.append((reference.target, *texts))
     if not rows:
         raise UserError(f"{pe} has no post-edit to score against ({describe(reasons)}).")
     if reasons:
@@ -79,18 +100,16 @@ def read_scored(
     return iter(rows)
 
 
-def _side(path: Path, pe: Path, keys: list[Key], size: int, request: Request) -> Sequence[str | None]:
+def _side(path: Path, pe: Path, references: list[Unit], request: Request) -> Sequence[str | None]:
     """The text that `path` has for each segment of `pe`."""
     if is_plain(path):
-        texts = list(read_lines(path))
+        texts = list(read_lines(PlainText(path, request)))
     elif path.resolve() == pe.resolve():
-        return [unit.mt for unit in units(pe, request)]
+        return [unit.mt for unit in references]
+    elif is_plain(pe):
+        texts = [unit.target for unit in units(path, request._replace(side="mt"))]
     else:
-        by_key = {key: unit.target for key, unit in keyed_units(path, request._replace(side="mt"))}
-        if keys:
-            check_pairable(path, by_key)
-            return [by_key.get(key) for key in keys]
-        texts = list(by_key.values())
-    if len(texts) != size:
-        raise UserError(f"{path} has {len(texts):,} segments, but {pe} has {size:,}.")
+        return [unit.target if unit else None for unit in counterparts(references, path, request)]
+    if len(texts) != len(references):
+        raise UserError(f"{path} has {len(texts):,} segments, but {pe} has {len(references):,}.")
     return texts

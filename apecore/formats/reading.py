@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from apecore.errors import UserError
-from apecore.formats.pairing import check_pairable, describe, keyed_units, not_a_post_edit, units
+from apecore.formats.pairing import counterparts, describe, not_a_post_edit, units
+from apecore.formats.plain import PlainText
 from apecore.formats.specs import PAIR, Dataset, datasets
 from apecore.formats.suffixes import is_plain, uncompressed
 from apecore.formats.unit import LOCKED, Request, Unit
@@ -20,6 +21,7 @@ def read_corpus(
     target_lang: str | None = None,
     *,
     columns: str | None = None,
+    encoding: str | None = None,
     need_mt: bool = True,
     skipped: Counter[str] | None = None,
 ) -> Iterator[Triple]:
@@ -27,24 +29,24 @@ def read_corpus(
 
     Without `need_mt`, a triple may have no MT, but then it has a source to make one from.
     """
-    request = Request(source_lang, target_lang, columns)
+    request = Request(source_lang, target_lang, columns, encoding)
     for dataset in datasets(spec):
         if is_plain(dataset.pe):
-            yield from _plain_triples(dataset, need_mt)
+            yield from _plain_triples(dataset, request, need_mt)
         else:
             yield from _bilingual_triples(
                 dataset, request, need_mt, Counter() if skipped is None else skipped
             )
 
 
-def _plain_triples(dataset: Dataset, need_mt: bool) -> Iterator[Triple]:
+def _plain_triples(dataset: Dataset, request: Request, need_mt: bool) -> Iterator[Triple]:
     src, mt, _ = dataset
     if mt is None and (need_mt or src is None):
         prefix = uncompressed(dataset.pe).with_suffix("")
         raise UserError(
             f"Cannot find {prefix}.mt. Add it, or make the MT from {prefix}.src with --mt-command."
         )
-    for row in read_aligned([path for path in dataset if path]):
+    for row in read_aligned([PlainText(path, request) for path in dataset if path]):
         yield Triple(row[0] if src else None, row[-2] if mt else None, row[-1])
 
 
@@ -78,14 +80,8 @@ def _with_mt(dataset: Dataset, request: Request) -> Iterator[tuple[Unit, str | N
     if dataset.mt is None:
         yield from ((unit, None) for unit in units(dataset.pe, request))
         return
-    earlier = {
-        key: None if unit.settled or unit.from_memory else unit.target
-        for key, unit in keyed_units(dataset.mt, request._replace(side="mt"))
-    }
-    check_pairable(dataset.mt, earlier)
-    for key, unit in keyed_units(dataset.pe, request._replace(paired=True)):
-        unit.mt = earlier.get(key)
-        if key not in earlier:
-            yield unit, "not in the MT file"
-        else:
-            yield unit, None if unit.mt and unit.mt.strip() else "not machine-translated"
+    after = list(units(dataset.pe, request._replace(paired=True)))
+    for unit, earlier in zip(after, counterparts(after, dataset.mt, request), strict=True):
+        is_mt = earlier and earlier.target.strip() and not (earlier.settled or earlier.from_memory)
+        unit.mt = earlier.target if earlier and is_mt else None
+        yield unit, None if is_mt else "not machine-translated" if earlier else "not in the MT file"

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.suffixes import COMPRESSIONS, MODULES, is_plain, uncompressed
+from apecore.formats.suffixes import COMPRESSIONS, MODULES, SIDES, is_plain, uncompressed
 
-SIDES = ("src", "mt", "pe")
 PAIR = "::"
 
 
@@ -88,7 +87,8 @@ def _sides(path: Path) -> Dataset:
     name = uncompressed(path)
     if name.suffix[1:] not in SIDES:
         raise UserError(
-            f"{path}: unknown format. Give a prefix of .src, .mt and .pe, or {', '.join(MODULES)}."
+            f"{path}: unknown format. Give a prefix of .src, .mt and .pe, or {', '.join(MODULES)}. "
+            "If it is a table with tabs, name it .tsv."
         )
     src, mt, pe = (_side(name.with_suffix(f".{side}")) for side in SIDES)
     if pe is None:

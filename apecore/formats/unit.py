@@ -1,12 +1,12 @@
 """What every format is read as: units, and the bytes between them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
 
 from apecore.errors import UserError
-from apecore.languages import base_language
+from apecore.languages import declared_language, same_language
 from apecore.text.limits import Limits
 
 # Why a segment is left alone.
@@ -14,6 +14,9 @@ LOCKED = "locked"
 CONFIRMED = "confirmed"
 EXACT_MATCH = "exact memory match"
 UNTRANSLATED = "untranslated"
+OTHER_VARIANT = "only in another variant of the language"
+NOT_FUZZY = "not fuzzy (--all edits these too)"
+TOO_LONG = "edit would pass the length limit"
 BAD_CHARACTER = "edit has a character that the file cannot hold"
 
 
@@ -23,11 +26,15 @@ class Request(NamedTuple):
     source_lang: str | None = None
     target_lang: str | None = None
     columns: str | None = None
+    # Of the text files that have no BOM and declare none.
+    encoding: str | None = None
     # Which column is the target, where a table has both.
     side: str = "pe"
     editing: bool = False
     # The MT comes from another file.
     paired: bool = False
+    # Offer PO entries that are not fuzzy, too.
+    all: bool = False
 
     def check_languages(self, label: object, source: str | None, target: str | None) -> None:
         """Refuse a file that declares other languages than those wanted."""
@@ -35,19 +42,9 @@ class Request(NamedTuple):
             ("target", self.target_lang, target),
             ("source", self.source_lang, source),
         ):
-            if wanted and found and found != wanted and base_language(found) != base_language(wanted):
+            code = declared_language(found) if wanted and found and found != wanted else None
+            if wanted and code and not same_language(code, wanted):
                 raise UserError(f"{label}: its {side} language is {found}, but the model's is {wanted}.")
-
-
-def closest_language(codes: Sequence[str], language: str) -> int | None:
-    """The place of `language` among `codes`; pt-BR is preferred for pt_BR, but pt-PT will do."""
-    exact = language.lower().replace("_", "-")
-    fitting = [
-        (code.lower().replace("_", "-") != exact, index)
-        for index, code in enumerate(codes)
-        if base_language(code) == base_language(language)
-    ]
-    return min(fitting)[1] if fitting else None
 
 
 class Unwritable(Exception):
@@ -64,7 +61,7 @@ def encode(text: str, encoding: str = "utf-8") -> bytes:
 class Unit(msgspec.Struct, gc=False):
     """A segment as its file holds it."""
 
-    # The file's own name for the segment or, as a number, its position.
+    # A name that tells the segment from the file's others or, as a number, its position.
     id: str | int
     src: str | None
     target: str
@@ -73,6 +70,9 @@ class Unit(msgspec.Struct, gc=False):
     render: Callable[[str], bytes]
     # The MT, where the file keeps it beside the target.
     mt: str | None = None
+    # What finds the segment in another version of the file: its own id, and its context or original file.
+    key: str = ""
+    context: str = ""
     # Why the target must not be edited.
     settled: str | None = None
     unreviewed: bool = False

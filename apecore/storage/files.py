@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -16,19 +16,21 @@ from apecore.errors import UserError
 from apecore.storage.locks import locked
 
 TEMPORARY = ".unfinished-"
+STDIN, STDOUT = Path("/dev/stdin"), Path("/dev/stdout")
 
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield an empty file, with the same suffixes, that becomes `path` if the block succeeds."""
-    if path.exists() and (not path.is_file() or str(path.parent) in ("/dev", "/dev/fd")):
-        yield path  # A device, a pipe, or the file behind /dev/stdout must not be replaced.
+    if is_stream(path):
+        yield path
         return
     path = path.resolve()
     # Always the same name, so that the next attempt takes over what a killed one left.
     temporary = path.with_name(TEMPORARY + path.name)
     with locked(temporary, path.name):
-        os.truncate(temporary, 0)
+        if path.exists():  # No one may read the new file who cannot read the old.
+            temporary.chmod(path.stat().st_mode & 0o777 | 0o600)
         yield temporary
         if path.exists():
             shutil.copymode(path, temporary)
@@ -38,31 +40,63 @@ def atomic_path(path: Path) -> Iterator[Path]:
 @contextmanager
 def atomic_file(path: Path) -> Iterator[IO[bytes]]:
     """An `atomic_path`, opened, and compressed as its suffix says."""
-    with atomic_path(path) as temporary, xopen(temporary, "wb", threads=0) as file:
-        yield file
+    with atomic_path(path) as temporary:
+        file = xopen(temporary, "wb", threads=0) if _descriptor(path) is None else _open(path)
+        with file:
+            yield file
+
+
+def is_stream(path: Path) -> bool:
+    """A device, a pipe, or the file behind /dev/stdout, which must not be replaced."""
+    return path.exists() and (not path.is_file() or _descriptor(path) is not None)
+
+
+def _descriptor(path: Path) -> int | None:
+    """The number of our own open file, if `path` leads to one, as /dev/stdout does."""
+    while path.exists():
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def _open(path: Path) -> IO[bytes]:
+    """Opening /dev/stdout by its name would empty a file that the shell appends to."""
+    number = _descriptor(path)
+    return path.open("wb") if number is None else os.fdopen(os.dup(number), "wb")
+
+
+def copy_files(sources: Mapping[Path, Path]) -> None:
+    """Give each target the content of its source, unless it has that already: all of them, or none."""
+    with ExitStack() as targets:
+        for target, source in sources.items():
+            if not same_content(source, target):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with source.open("rb") as old, _open(targets.enter_context(atomic_path(target))) as new:
+                    shutil.copyfileobj(old, new)
 
 
 def copy_file(source: Path, target: Path) -> None:
-    """Copy whole or not at all, and not if `target` has that content already."""
-    if not same_content(source, target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(target) as temporary, source.open("rb") as old, temporary.open("wb") as new:
-            shutil.copyfileobj(old, new)
+    copy_files({target: source})
 
 
 def same_content(source: Path, target: Path) -> bool:
-    return target.is_file() and file_digest(target) == file_digest(source)
+    return target.is_file() and not is_stream(target) and file_digest(target) == file_digest(source)
 
 
 def check_output(output: Path, inputs: Iterable[Path], folder: bool = False) -> None:
     """Refuse, before any work is done, an output that would destroy an input or cannot be written."""
+    inputs = [STDIN if path == Path("-") else path for path in inputs]
     if output.exists():
         if (folder or output.is_file()) and any(path.exists() and output.samefile(path) for path in inputs):
-            raise UserError(f"The output {output} is also an input. Choose another name.")
+            name = output.resolve() if is_stream(output) else output
+            raise UserError(f"The output {name} is also an input. Choose another name.")
         if output.is_dir() != folder:
             raise UserError(f"Cannot write {output}: it is {'not ' if folder else ''}a folder.")
-        if not folder and not output.is_file():
-            return
+    if not folder and (is_stream(output) or output == STDOUT):
+        return
     path = output.resolve()
     home = next(place for place in [*([path] if folder else []), *path.parents] if place.exists())
     if not home.is_dir() or not os.access(home, os.W_OK | os.X_OK):

@@ -1,85 +1,119 @@
 """Line-aligned text files, plain or compressed. Only a line feed ends a segment."""
 
-from codecs import BOM_UTF8
+import codecs
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from io import TextIOWrapper
-from itertools import islice, zip_longest
+from dataclasses import dataclass
+from io import StringIO, TextIOWrapper
+from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
 
 from xopen import xopen
 
 from apecore.errors import UserError
 from apecore.storage.files import atomic_file
 
-BATCH_LINES = 500
+BLOCK_BYTES = 1 << 16
+# A batch ends at whichever comes first, so memory stays flat where lines are long.
+BATCH_LINES, BATCH_BLOCKS = 500, 32
+BOM = "\ufeff"
+BOMS = {BOM.encode(name): name for name in ("UTF-8", "UTF-32-LE", "UTF-32-BE", "UTF-16-LE", "UTF-16-BE")}
 
 
-@contextmanager
-def open_input(path: Path) -> Iterator[IO[bytes]]:
-    """The bytes of a plain or compressed file; `-` is standard input. Errors in the block name the file."""
+def raw_blocks(path: Path) -> Iterator[bytes]:
+    """The bytes of a plain or compressed file; `-` is standard input."""
     try:
         with xopen(str(path), "rb", threads=0) as file:
-            yield file
-    except UserError:
-        raise
+            while block := file.read(BLOCK_BYTES):
+                yield block
     except Exception as error:  # Each decompressor has an error class of its own.
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def decode(raw: bytes, path: Path, first_line: int, encoding: str = "UTF-8") -> str:
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = first_line + raw.count(b"\n", 0, error.start)
-        raise UserError(
-            f"{path}, line {line}: not {encoding} ({error.reason}). Save it as {encoding}."
-        ) from error
+@dataclass
+class TextFile:
+    """A BOM overrides `encoding`. That and the fields after it are set as the file is read."""
+
+    path: Path
+    encoding: str = "UTF-8"
+    advice: str = "Save it as UTF-8."
+    bom: str = ""
+    line_end: str = "\n"
+    # The number of the last line, if that has no line end.
+    open_line: int | None = None
+
+    def blocks(self) -> Iterator[str]:
+        """The text after the BOM, in runs of whole lines."""
+        raw = raw_blocks(self.path)
+        start = next(raw, b"")
+        if bom := next(filter(start.startswith, BOMS), b""):
+            self.encoding, self.bom = BOMS[bom], BOM
+        self.check_start(start)
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        number, unfinished = 1, list[str]()
+        for block in chain([start[len(bom) :]], raw, [b""]):
+            try:
+                text = decoder.decode(block, not block)
+            except UnicodeDecodeError as error:
+                number += error.object[: error.start].decode(self.encoding, "replace").count(self.line_end)
+                cause = f"not {self.encoding} ({error.reason})"
+                raise UserError(f"{self.path}, line {number}: {cause}. {self.advice}") from error
+            self.check_line(number, unfinished, text)
+            whole, end, rest = text.rpartition(self.line_end)
+            if end:
+                yield "".join([*unfinished, whole, end])
+                number += text.count(end)
+                unfinished.clear()
+            unfinished.append(rest)
+        if last := "".join(unfinished):
+            self.open_line = number
+            yield last
+
+    def lines(self) -> Iterator[str]:
+        """Each with its line end."""
+        newlines = {"\n": "\n", "\r": ""}
+        return chain.from_iterable(StringIO(block, newlines[self.line_end]) for block in self.blocks())
+
+    def check_start(self, raw: bytes) -> None:
+        """A subclass may refuse a file for its first bytes."""
+
+    def check_line(self, number: int, unfinished: list[str], following: str) -> None:
+        """A subclass may refuse a file for the line that is being read."""
 
 
-class Lines(NamedTuple):
-    """Lines in a row: as the file has them, and as text without a BOM or line ends."""
-
-    first_number: int
-    raw: list[bytes]
-    texts: list[str]
-
-    def replace(self, index: int, text: str) -> None:
-        old = self.raw[index]
-        start = BOM_UTF8 if self.first_number + index == 1 and old.startswith(BOM_UTF8) else b""
-        self.raw[index] = start + text.encode() + old[len(old.removesuffix(b"\n").removesuffix(b"\r")) :]
-
-
-def read_batches(path: Path, size: int = BATCH_LINES) -> Iterator[Lines]:
-    number = 1
-    with open_input(path) as file:
-        while raw := list(islice(file, size)):
-            block = decode(b"".join(raw), path, number)
-            texts = (block.removeprefix("\ufeff") if number == 1 else block).split("\n")[: len(raw)]
-            yield Lines(number, raw, [text.removesuffix("\r") for text in texts] if "\r" in block else texts)
-            number += len(raw)
-
-
-def aligned_batches(paths: Sequence[Path], size: int = BATCH_LINES) -> Iterator[tuple[Lines, ...]]:
-    """The same lines of each of the files, which must be equally long."""
-    counts = [0] * len(paths)
-    for batches in zip_longest(*(read_batches(path, size) for path in paths), fillvalue=Lines(0, [], [])):
-        counts = [count + len(lines.texts) for count, lines in zip(counts, batches, strict=True)]
-        if len(set(counts)) == 1:
-            yield batches
-    if len(set(counts)) > 1:
-        sizes = ", ".join(f"{path} has {count:,}" for path, count in zip(paths, counts, strict=True))
+def aligned_batches(files: Sequence[TextFile], size: int = BATCH_LINES) -> Iterator[list[list[str]]]:
+    """The same lines of each of the files, which must be equally long. A CRLF's CR is left on its line."""
+    readers = [(block.removesuffix("\n").split("\n") for block in file.blocks()) for file in files]
+    waiting: list[list[str]] = [[] for _ in files]
+    done = 0
+    while True:
+        for lines, reader in zip(waiting, readers, strict=True):
+            for _ in range(BATCH_BLOCKS):
+                if len(lines) >= size:
+                    break
+                lines += next(reader, ())
+        if not (count := min(size, *map(len, waiting))):
+            break
+        yield [lines[:count] for lines in waiting]
+        waiting, done = [lines[count:] for lines in waiting], done + count
+    if any(waiting):
+        sizes = ", ".join(
+            f"{file.path} has {done + len(lines) + sum(map(len, reader)):,}"
+            for file, lines, reader in zip(files, waiting, readers, strict=True)
+        )
         raise UserError(f"These files must have the same number of lines, but {sizes}.")
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    return (text for lines in read_batches(path) for text in lines.texts)
+def without_cr(lines: list[str]) -> list[str]:
+    return [line.removesuffix("\r") for line in lines]
 
 
-def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
-    for batches in aligned_batches(paths):
-        yield from zip(*(lines.texts for lines in batches), strict=True)
+def read_aligned(files: Sequence[Path | TextFile]) -> Iterator[tuple[str, ...]]:
+    for sides in aligned_batches([file if isinstance(file, TextFile) else TextFile(file) for file in files]):
+        yield from zip(*map(without_cr, sides), strict=True)
+
+
+def read_lines(file: Path | TextFile) -> Iterator[str]:
+    return (line for (line,) in read_aligned([file]))
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -19,19 +19,34 @@ def try_lock(file: IO[str], mode: int = fcntl.LOCK_EX) -> bool:
 
 @contextmanager
 def locked(path: Path, what: str) -> Iterator[None]:
-    """Wait until no other process holds `path`, which exists only while it is held."""
+    """Wait until no other process holds `path`, which exists only while it is held.
+
+    It is always a new, empty file of our own: whatever was left there, even a link, is never written to.
+    """
     while True:
-        with path.open("a") as file:
+        try:
+            file, is_ours = path.open("x"), True
+        except FileExistsError:
+            try:
+                if path.is_symlink():
+                    path.unlink()
+                file, is_ours = (
+                    os.fdopen(os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "a"),
+                    False,
+                )
+            except FileNotFoundError:
+                continue
+        with file:
             if not try_lock(file):
                 log.info("%s: waiting for another run that is at work on it", what)
                 fcntl.flock(file, fcntl.LOCK_EX)
-            if _is_at(file, path):
-                try:
+            try:
+                if is_ours and _is_at(file, path):
                     yield
-                finally:
-                    if _is_at(file, path):
-                        path.unlink()
-                return
+                    return
+            finally:
+                if _is_at(file, path):
+                    path.unlink()
 
 
 def is_held(path: Path) -> bool:
@@ -50,5 +65,5 @@ def remove_if_free(path: Path) -> None:
 def _is_at(file: IO[str], path: Path) -> bool:
     """False if the previous holder removed the file while we waited: a lock on it would exclude nobody."""
     with suppress(FileNotFoundError):
-        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+        return os.path.samestat(os.fstat(file.fileno()), path.lstat())
     return False

@@ -1,6 +1,5 @@
 """Gettext PO catalogues."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,17 +7,19 @@ from functools import partial
 from pathlib import Path
 
 from apecore.errors import UserError
+from apecore.formats.gettext.header import Header, read_header
 from apecore.formats.gettext.strings import STRING, check_message, quote_like, unquote
-from apecore.formats.streams import raw_lines
-from apecore.formats.unit import Piece, Request, Unit, encode
-from apecore.storage.lines import decode
+from apecore.formats.streams import MAX_RECORD_BYTES, UserText, too_large
+from apecore.formats.unit import LOCKED, NOT_FUZZY, Piece, Request, Unit, encode
+from apecore.text.limits import Limits
 
-LINE = re.compile(rf"(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*((?:{STRING}\s*)+)(?:#.*)?")
+LINE = re.compile(rf"(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*((?:{STRING}\s*)*+)(?:#.*)?")
+MAX_LENGTH = re.compile(r"max-length:\s*(\d{1,9})")
 
 
 @dataclass
 class _Entry:
-    lines: list[bytes] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
     flags: set[str] = field(default_factory=set)
     texts: dict[str, str] = field(default_factory=dict)
     # The first and last line of each keyword.
@@ -34,91 +35,105 @@ class _Entry:
 
 
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
-    encoding = _read_header(path, request)
-    # PO has no mark for "confirmed". But where MT was added as fuzzy entries, the others are people's work.
-    only_fuzzy = request.side == "mt" and _has_fuzzy_translation(path, encoding)
-    for entry in _entries(path, encoding):
+    # The header is ASCII, and says how to read the rest.
+    first = next(_entries(UserText(path, "latin-1")))
+    header = read_header(first.texts.get("msgstr", "") if first.is_header else "", path, request)
+    file = UserText(path, header.charset or request.encoding)
+    if header.charset:
+        file.advice = "Correct the charset in its header."
+    # PO has no mark for "confirmed", so what is not fuzzy is taken for people's work. A file that is given
+    # as the MT to learn from or to score, and has nothing fuzzy, is all MT.
+    only_fuzzy = not request.all if request.editing else request.side == "mt" and _has_fuzzy_translation(file)
+    for number, entry in enumerate(_entries(file)):
+        if number == 0:
+            yield file.bom.encode(file.encoding)
         position = 0
         for keyword in entry.translations:
-            first, last = entry.places[keyword]
-            yield b"".join(entry.lines[position:first])
-            unit = _unit(entry, keyword, b"".join(entry.lines[first : last + 1]), encoding)
+            first_line, last_line = entry.places[keyword]
+            yield "".join(entry.lines[position:first_line]).encode(file.encoding)
+            unit = _unit(entry, keyword, header, file.encoding)
             if only_fuzzy and unit.target and not unit.unreviewed:
-                unit.settled = "not fuzzy, in a file with fuzzy entries"
+                unit.settled = unit.settled or NOT_FUZZY
             yield unit
-            position = last + 1
-        yield b"".join(entry.lines[position:])
+            position = last_line + 1
+        yield "".join(entry.lines[position:]).encode(file.encoding)
 
 
-def _has_fuzzy_translation(path: Path, encoding: str) -> bool:
+def _has_fuzzy_translation(file: UserText) -> bool:
     # Looking for the word first spares most catalogues a second parse.
-    return any(b"fuzzy" in line for line in raw_lines(path)) and any(
+    return any("fuzzy" in block for block in file.blocks()) and any(
         "fuzzy" in entry.flags and any(entry.texts[keyword] for keyword in entry.translations)
-        for entry in _entries(path, encoding)
+        for entry in _entries(file)
     )
 
 
-def _unit(entry: _Entry, keyword: str, raw: bytes, encoding: str) -> Unit:
-    texts = entry.texts
+def _unit(entry: _Entry, keyword: str, header: Header, encoding: str) -> Unit:
+    texts, (first, last) = entry.texts, entry.places[keyword]
     context = f"{texts['msgctxt']}|" if "msgctxt" in texts else ""
-    singular = keyword in ("msgstr", "msgstr[0]")
-    return Unit(
-        context + texts["msgid"] + keyword.removeprefix("msgstr"),
-        texts["msgid"] if singular else texts.get("msgid_plural", texts["msgid"]),
-        texts[keyword],
-        raw,
-        partial(_render, entry, keyword, raw, encoding),
-        unreviewed="fuzzy" in entry.flags,
-    )
+    name = context + texts["msgid"] + keyword.removeprefix("msgstr")
+    source = header.source(keyword, texts["msgid"], texts.get("msgid_plural"))
+    written = "".join(entry.lines[first : last + 1])
+    render = partial(_render, entry, keyword, written, encoding)
+    unit = Unit(name, source, texts[keyword], written.encode(encoding), render, key=name)
+    for flag in entry.flags:  # The last two are Weblate's.
+        if flag == "fuzzy":
+            unit.unreviewed = True
+        elif flag == "read-only":
+            unit.settled = LOCKED
+        elif limit := MAX_LENGTH.fullmatch(flag):
+            unit.limits = Limits(int(limit[1]))
+    return unit
 
 
-def _render(entry: _Entry, keyword: str, raw: bytes, encoding: str, text: str) -> bytes:
+def _render(entry: _Entry, keyword: str, written: str, encoding: str, text: str) -> bytes:
     source = entry.texts.get("msgid_plural", entry.texts["msgid"])
     check_message(text, entry.texts[keyword], source, entry.flags)
-    return encode(quote_like(raw.decode(encoding), text), encoding)
+    return encode(quote_like(written, text), encoding)
 
 
-def _read_header(path: Path, request: Request) -> str:
-    """Check the catalogue's languages, and return its encoding."""
-    first = next(_entries(path, "latin-1"))
-    lines = first.texts.get("msgstr", "").split("\n") if first.is_header else []
-    header = {
-        name.strip().lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)
-    }
-    request.check_languages(path, header.get("x-source-language"), header.get("language"))
-    charset = header.get("content-type", "").partition("charset=")[2]
-    if charset in ("", "CHARSET"):
-        return "UTF-8"
-    try:
-        "".encode(charset)
-    except LookupError as error:
-        raise UserError(f"{path}: its header names an unknown charset, {charset}.") from error
-    return charset
+def _entries(file: UserText) -> Iterator[_Entry]:
+    entry, keyword, number, size = _Entry(), "", 0, 0
+    # The strings of the keyword so far. Adding each to its text would take quadratic time.
+    strings: list[str] = []
 
+    def invalid(cause: str) -> UserError:
+        return UserError(f"{file.path}, line {number}: not valid PO: {cause}")
 
-def _entries(path: Path, encoding: str) -> Iterator[_Entry]:
-    entry, keyword, number = _Entry(), "", 0
-    for number, raw in enumerate(raw_lines(path), 1):
-        line = decode(raw.removeprefix(codecs.BOM_UTF8), path, number, encoding).strip()
+    def end_keyword() -> None:
+        if keyword:
+            if not strings:
+                raise invalid(f"{keyword} has no string.")
+            entry.texts[keyword] = "".join(strings)
+            strings.clear()
+
+    for number, written in enumerate(file.lines(), 1):
+        line = written.removeprefix("\ufeff").strip()
         if keyword.startswith("msgstr") and line.startswith(("#", "msgctxt", "msgid")):
+            end_keyword()
             yield entry
-            entry, keyword = _Entry(), ""
-        if line.startswith("#,"):
-            entry.flags.update(flag.strip() for flag in line[2:].split(","))
-        elif line.startswith("#~"):
-            entry.flags.clear()  # They belonged to this obsolete entry.
-        elif line and not line.startswith("#"):
+            entry, keyword, size = _Entry(), "", 0
+        if line.startswith("#"):
+            if line.startswith("#,"):
+                entry.flags.update(flag.strip() for flag in line[2:].split(","))
+            elif line.startswith("#~"):
+                entry.flags.clear()  # They belonged to this obsolete entry.
+        elif line:
             match = LINE.fullmatch(line)
             if not match or not (match[1] or keyword):
-                raise UserError(f"{path}, line {number}: not valid PO: {line[:60]!r}")
+                raise invalid(repr(line[:60]))
             if match[1]:
+                end_keyword()
                 keyword = match[1]
                 if keyword in entry.texts or ("msgid" in entry.texts) == (keyword in ("msgctxt", "msgid")):
-                    raise UserError(f"{path}, line {number}: not valid PO: {keyword} is out of place.")
-                entry.texts[keyword], entry.places[keyword] = "", [len(entry.lines)] * 2
-            entry.texts[keyword] += unquote(match[2], encoding)
+                    raise invalid(f"{keyword} is out of place.")
+                entry.places[keyword] = [len(entry.lines)] * 2
+            if match[2]:
+                strings.append(unquote(match[2], file.encoding))
             entry.places[keyword][1] = len(entry.lines)
-        entry.lines.append(raw)
+            if (size := size + len(line)) > MAX_RECORD_BYTES:
+                raise too_large(file.path, number)
+        entry.lines.append(written)
     if keyword and not keyword.startswith("msgstr"):
-        raise UserError(f"{path}, line {number}: not valid PO: the last entry has no msgstr.")
+        raise invalid("the last entry has no msgstr.")
+    end_keyword()
     yield entry

@@ -10,13 +10,14 @@ LETTERS = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 ESCAPES = {ord(character): "\\" + letter for letter, character in LETTERS.items()}
 WIDTH = 77
 # What starts a directive in each family of format flags. They are broad: "50% of" holds one in C.
-PRINTF = r"%(?:%|(?:\([^)]*\)|[<{][^>}]*[>}])?[^a-zA-Z%@]*[hlLqjzt]*(?:<\w+>|.?))"
+PRINTF = r"%(?:%|(?:\([^)%]*\)|<[^>%]*>)?[^a-zA-Z%@]*[hlLqjzt]*(?:<\w+>|.?))"
 BRACES = r"\{[^{}]*\}|[{}]"
 DIRECTIVES = {
     **dict.fromkeys(("python-brace", "perl-brace", "csharp", "rust", "c++"), BRACES),
     **dict.fromkeys(("qt", "qt-plural", "kde", "smalltalk", "ycp"), r"%L?[\dn%]+"),
     **dict.fromkeys(("lisp", "scheme"), r"~[^a-zA-Z]*.?"),
     "java": BRACES + "|'",
+    "ruby": r"%[-+ #\d.]*\{[^}%]*\}|" + PRINTF,
     "sh": r"\$\{?\w*\}?",
     "kde-kuit": r"%\d+|<[^<>]*>|[<&]",
 }
@@ -73,5 +74,5 @@ def _line_breaks(text: str) -> tuple[bool, bool]:
 def _directives(text: str, pattern: str) -> list[str]:
     """In order, unless each has a name or number."""
     found = re.findall(pattern, text)
-    movable = all(re.match(r"%\d+\$|%\(|%\d+$|%%|\$|\{\w", directive) for directive in found)
+    movable = all(re.match(r"%\d+\$|%[(<{]|%\d+$|%%|\$|\{\w", directive) for directive in found)
     return sorted(found) if movable else found

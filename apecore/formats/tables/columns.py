@@ -5,25 +5,29 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.unit import Request, Unit, closest_language
-from apecore.languages import base_language
+from apecore.formats.tables.headings import (
+    ROLES,
+    TEXT_ROLES,
+    Rows,
+    bare,
+    filled,
+    find_header,
+    is_header,
+    language_in,
+    names_text,
+    role_of,
+)
+from apecore.formats.unit import Request, Unit
+from apecore.languages import closest_language
+from apecore.progress import log
+from apecore.text.limits import Limits
 
-# A header may be this far down, under a title and notes.
-HEADER_ROWS = 20
-NAMES = {
-    "id": "id key identifier segmentid segid stringid unitid",
-    "src": "src source original",
-    "mt": "mt nmt machinetranslation machinetranslated rawmt mtraw hyp hypothesis mttarget targetmt",
-    "pe": "pe postedit postedited postediting postedition humanpostedit posteditedmt mtpe edited final",
-    "target": "target tgt trg translation",
-    "reference": "reference ref",
-    "source language": "sourcelanguage sourcelang srclang",
-    "target language": "targetlanguage targetlang tgtlang trglang",
-}
-ROLES = {name: role for role, names in NAMES.items() for name in names.split()}
-FILLER = re.compile(r"(?<=.)(?:text|segment|sentence|string|output|translation|target|s)$")
-QUALIFIED = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
-LANGUAGE = re.compile(r"[a-zA-Z]{2}(?:[-_][a-zA-Z0-9]{2,4}){0,2}")
+# Headings that as often stand over ticks, dates or names as over text.
+DOUBTFUL = {"edited", "final", "postedited", "machinetranslated", "reference", "ref"}
+FLAG = re.compile(
+    r"y(es)?|no?|true|false|x|ja|nein|wahr|falsch|oui|non|s[iíì]|done|[\W\d_]+|[\d-]+T[\d:.+Z-]+",
+    re.IGNORECASE,
+)
 
 
 class Layout(NamedTuple):
@@ -39,48 +43,72 @@ class Layout(NamedTuple):
     def unit(
         self, position: str | int, cell: Callable[[int], str], raw: bytes, render: Callable[[str], bytes]
     ) -> Unit | None:
-        """The segment of a row, unless the row is empty or repeats the header."""
+        """The unit of a row, unless the row is empty or repeats the header."""
         text = {role: cell(place).replace("\r\n", "\n") for role, place in self.places.items()}
         src, target = text.get("src"), text["target"]
         if not (target.strip() or (src and src.strip())):
             return None
-        if self.header and all(cell(place) == self.header[place] for place in self.places.values()):
+        repeats = self.header and target == self.header[self.places["target"]]
+        if repeats and all(cell(place) == self.header[place] for place in self.places.values()):
             return None
-        self.request.check_languages(self.label, text.get("source language"), text.get("target language"))
+        if "source language" in text or "target language" in text:
+            self.request.check_languages(self.label, text.get("source language"), text.get("target language"))
         mt = text["mt"] if text.get("mt", "").strip() else None
-        return Unit(text.get("id", "").strip() or position, src, target, raw, render, mt)
+        key = text.get("id", "").strip()
+        unit = Unit(key or position, src, target, raw, render, mt, key)
+        if "context" in text or "file" in text:
+            unit.context = f"{text.get('file', '').strip()} {text.get('context', '').strip()}".strip()
+        if "max length" in text and (limit := re.match(r"\s*([1-9]\d{0,8})", text["max length"])):
+            unit.limits = Limits(int(limit[1]))
+        return unit
 
-
-def header_score(rows: Sequence[Sequence[str]], request: Request) -> tuple[int, int]:
-    """How many known columns the likeliest header names, and which row that is."""
-    named = {name.casefold() for name in _named(request).values()}
-    scores = [
-        len(
-            {
-                cell.strip().casefold()
-                for cell in row
-                if cell.strip().casefold() in named or _role(cell, request)
-            }
+    def announce(self) -> None:
+        target = "MT" if self.request.side == "mt" else "post-edit"
+        columns = ", ".join(
+            f"{name} {repr(self.header[place].strip()) if self.header else place + 1}"
+            for role, name in (("src", "source"), ("mt", "MT"), ("target", target))
+            if (place := self.places.get(role)) is not None
         )
-        for row in rows
-    ]
-    best = max(scores, default=0)
-    at = scores.index(best) if best else 0
-    # One known word among others, further down, is likelier to be a segment.
-    if best == 1 and not named and any(sum(map(bool, row)) > 1 for row in rows[:at]):
-        return 0, 0
-    return best, at
+        above = f" Rows above the header, which are skipped: {self.skip - 1}." if self.skip > 1 else ""
+        log.info("%s: the columns are %s.%s", self.label, columns, above)
 
 
-def find_layout(rows: Sequence[Sequence[str]], request: Request, label: object) -> Layout:
-    """Read the layout from a table's first rows."""
+class NoColumns(UserError):
+    """The rows are not a table of segments."""
+
+
+def header_score(rows: Rows, request: Request) -> tuple[int, int]:
+    """How many known columns the header names, and which row that is."""
     named = _named(request)
-    score, at = header_score(rows, request)
-    numbered = bool(named) and all(name.isdecimal() for name in named.values())
-    header = rows[at] if score > numbered else []
+    if named and all(name.isdecimal() for name in named.values()):
+        return _header_over_numbers(rows, named, request)
+    names = {name.casefold() for name in named.values()}
+    score, at = find_header(rows, lambda cell: cell.strip().casefold() in names or role_of(cell, request))
+    # One known word among others, further down, is likelier to be a segment.
+    if score == 1 and not named and any(filled(row) > 1 for row in rows[:at]):
+        return 0, 0
+    return score, at
+
+
+def _header_over_numbers(rows: Rows, named: dict[str, str], request: Request) -> tuple[int, int]:
+    """Numbers are for tables without a header, so it takes a clear one, with no segment above it."""
+    places = [int(name) - 1 for role, name in named.items() if role in TEXT_ROLES and role != "src"]
+    for at, row in enumerate(rows):
+        cells = [row[place] if 0 <= place < len(row) else "" for place in places]
+        if is_header(row, request) and all(names_text(cell, request) for cell in cells):
+            return filled(row), at
+        if cells and filled(cells) == len(cells) and filled(row) >= len(named):
+            break
+    return 0, 0
+
+
+def find_layout(rows: Rows, request: Request, label: object, header_first: bool = False) -> Layout:
+    """Read the layout from a table's first rows."""
+    score, at = (1, 0) if header_first else header_score(rows, request)
+    header = rows[at] if score else []
     seen = header or max(rows, key=len, default=[])
     found: dict[str, list[int]] = {}
-    for role, name in named.items():
+    for role, name in _named(request).items():
         if name.isdecimal():
             places = [int(name) - 1] if 0 < int(name) <= len(seen) else []
         else:
@@ -92,10 +120,12 @@ def find_layout(rows: Sequence[Sequence[str]], request: Request, label: object) 
         elif not (role == "pe" if request.side == "mt" else role == "mt" and request.paired):
             raise NoColumns(f"{label} has no column {name!r}. It has {_listed(seen)}.")
     claimed = {place for places in found.values() for place in places}
+    roles = {place: known for place, cell in enumerate(header) if (known := role_of(cell, request))}
+    unwanted = claimed | _status_columns(roles, header, rows[at + 1 :])
     usual: dict[str, list[int]] = {}
-    for place, cell in enumerate(header):
-        if place not in claimed and (usual_role := _role(cell, request)):
-            usual.setdefault(usual_role, []).append(place)
+    for place, role in roles.items():
+        if place not in unwanted:
+            usual.setdefault(role, []).append(place)
     chosen = {}
     for role, places in _assign(usual | found, request.side).items():
         chosen[role] = _choose(role, places, header, request, label)
@@ -109,36 +139,46 @@ def find_layout(rows: Sequence[Sequence[str]], request: Request, label: object) 
     return Layout(chosen, at + 1 if header else 0, header, request, label)
 
 
-class NoColumns(UserError):
-    """The rows are not a table of segments."""
+def _status_columns(roles: dict[int, str], header: Sequence[str], rows: Rows) -> set[int]:
+    """The columns that are headed like text but hold a status, such as "Edited" with yes or no."""
+    values = {
+        place: [row[place].strip() if place < len(row) else "" for row in rows]
+        for place, role in roles.items()
+        if role in TEXT_ROLES
+    }
+    if not values:
+        return set()
+    fullest = max(values.values(), key=lambda column: sum(map(len, column)))
+    present = set(roles.values())
+
+    def is_status(place: int) -> bool:
+        pairs = [(own, text) for own, text in zip(values[place], fullest, strict=True) if own]
+        if not pairs:
+            return bare(header[place]) in DOUBTFUL and {"mt", "target"} <= present
+        own, texts = map(set, zip(*pairs, strict=True))
+        flags = all(map(FLAG.fullmatch, own)) and not all(map(FLAG.fullmatch, texts))
+        return flags or (3 * len(own) <= len(texts) and max(map(len, own)) <= 20)
+
+    return {
+        place
+        for place in values
+        if roles[place] not in ("src", "target")
+        and (bare(header[place]) in DOUBTFUL or "target" in present)
+        and is_status(place)
+    }
 
 
 def _named(request: Request) -> dict[str, str]:
     named = {}
     for item in re.split(r",(?=\s*\w+\s*=)", request.columns) if request.columns else ():
         key, _, name = item.partition("=")
-        role = ROLES.get(key.strip().lower())
+        role = ROLES.get(bare(key))
         if not role or not name.strip():
             raise UserError(
-                f"--columns: {item!r} is not ROLE=COLUMN, with a role of src, mt, pe, target or id."
+                f"--columns: {item!r} is not ROLE=COLUMN, with a role of src, mt, pe, target, id or context."
             )
         named[role] = name.strip()
     return named
-
-
-def _role(cell: str, request: Request) -> str | None:
-    name = cell.strip()
-    if match := QUALIFIED.fullmatch(name[:100]):
-        # "Target (MT)", "Source (en-US)" or "German (de)".
-        inner, outer = _role(match[2], request), _role(match[1], request)
-        return inner if inner in ("mt", "pe") else outer or inner
-    key = re.sub(r"[\W_]", "", name.casefold())
-    if role := ROLES.get(key) or ROLES.get(FILLER.sub("", key)):
-        return role
-    for role, language in (("target", request.target_lang), ("src", request.source_lang)):
-        if language and LANGUAGE.fullmatch(name) and base_language(name) == base_language(language):
-            return role
-    return None
 
 
 def _assign(found: dict[str, list[int]], side: str) -> dict[str, list[int]]:
@@ -158,7 +198,7 @@ def _choose(role: str, places: list[int], header: Sequence[str], request: Reques
     if not header or role not in ("src", "mt", "target"):
         return places[0]
     wanted = request.source_lang if role == "src" else request.target_lang
-    codes = [_language(header[place]) for place in places]
+    codes = [language_in(header[place]) for place in places]
     if wanted and all(codes):
         best = closest_language(codes, wanted)
         if best is None:
@@ -168,12 +208,6 @@ def _choose(role: str, places: list[int], header: Sequence[str], request: Reques
         names = _listed([header[place] for place in places])
         raise UserError(f"{label}: cannot choose between the columns {names}. Name one with --columns.")
     return places[0]
-
-
-def _language(cell: str) -> str:
-    match = QUALIFIED.fullmatch(cell.strip())
-    code = match[2] if match else cell.strip()
-    return code if LANGUAGE.fullmatch(code) and code.lower() not in ROLES else ""
 
 
 def _listed(row: Sequence[str]) -> str:

@@ -2,9 +2,8 @@
 
 import csv
 import re
-from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -12,14 +11,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
-from apecore.formats.streams import raw_lines
+from apecore.formats.streams import UserText
 from apecore.formats.suffixes import suffix
-from apecore.formats.tables.columns import HEADER_ROWS, find_layout, header_score
+from apecore.formats.tables.columns import find_layout, header_score
+from apecore.formats.tables.headings import HEADER_ROWS, Rows
 from apecore.formats.unit import Piece, Request, Unwritable, encode
-from apecore.storage.lines import decode
 
 QUOTED = r'"(?:[^"]++|"")*+"'
 FORMULA_STARTS = ("=", "+", "-", "@")
+FORMULA = re.compile(r"\s*(?:=|[-+@][A-Z][A-Z0-9.]*\()")
 
 
 class Dialect(NamedTuple):
@@ -41,15 +41,26 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class _Table(UserText):
+    accepts_cr_ends = True  # As Excel for the Mac writes them.
+
+
+def read_rows(path: Path, encoding: str | None, header: Callable[[Rows], tuple[int, int]]) -> Iterator[Row]:
+    """`header` tells how many known columns the header among some rows names, and which row it is."""
+    file = _Table(path, encoding)
+    return _rows(file, _find_dialect(file, header))
+
+
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
-    dialect = _find_dialect(path, request)
-    head = [row.cells for row in islice(_rows(path, dialect), HEADER_ROWS)]
+    file = _Table(path, request.encoding)
+    dialect = _find_dialect(file, lambda rows: header_score(rows, request))
+    head = [row.cells for row in islice(_rows(file, dialect), HEADER_ROWS)]
     layout = find_layout(head, request, path)
+    layout.announce()
     width = len(layout.header) or max(map(len, head))
-    if next(raw_lines(path)).startswith(BOM_UTF8):
-        yield BOM_UTF8
-    for index, row in enumerate(_rows(path, dialect)):
-        raw = row.written.encode()
+    yield file.bom.encode(file.encoding)
+    for index, row in enumerate(_rows(file, dialect)):
+        raw = row.written.encode(file.encoding)
         if index < layout.skip:
             yield raw
             continue
@@ -59,31 +70,22 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
                 f"Put quotes around text that holds {dialect.separator!r}."
             )
         cells = row.cells + [""] * (width - len(row.cells))
-        render = partial(_render, row, layout.places["target"], dialect)
-        yield layout.unit(row.line, cells.__getitem__, raw, render) or raw
+        render = partial(_render, row, layout.places["target"], dialect, file.encoding)
+        unit = layout.unit(row.line, cells.__getitem__, raw, render)
+        if unit and request.editing and FORMULA.match(unit.target):
+            unit.settled = "formula"
+        yield unit or raw
 
 
-def _lines(path: Path) -> Iterator[str]:
-    for number, raw in enumerate(raw_lines(path), 1):
-        if number > 1:
-            yield decode(raw, path, number)
-        elif raw.endswith(b"\n"):
-            yield decode(raw.removeprefix(BOM_UTF8), path, number)
-        else:  # Excel for the Mac ends rows with a carriage return alone.
-            yield from (
-                decode(line, path, 1) for line in raw.removeprefix(BOM_UTF8).splitlines(keepends=True)
-            )
-
-
-def _rows(path: Path, dialect: Dialect) -> Iterator[Row]:
+def _rows(file: _Table, dialect: Dialect) -> Iterator[Row]:
     if not dialect.quotes:
-        for number, line in enumerate(_lines(path), 1):
+        for number, line in enumerate(file.lines(), 1):
             yield Row(number, line, line.rstrip("\r\n").split(dialect.separator))
         return
     consumed: list[str] = []
 
     def remembered() -> Iterator[str]:
-        for line in _lines(path):
+        for line in file.lines():
             consumed.append(line)
             yield line
 
@@ -97,7 +99,7 @@ def _rows(path: Path, dialect: Dialect) -> Iterator[Row]:
             consumed.clear()
     except csv.Error as error:
         raise BadRow(
-            f"{path}, line {number}: not valid CSV ({error}). Check the quotes in this row."
+            f"{file.path}, line {number}: not valid CSV ({error}). Check the quotes in this row."
         ) from error
 
 
@@ -105,25 +107,25 @@ class BadRow(UserError):
     pass
 
 
-def _find_dialect(path: Path, request: Request) -> Dialect:
+def _find_dialect(file: _Table, header: Callable[[Rows], tuple[int, int]]) -> Dialect:
     """The separator that reveals a header or, failing that, makes the most even table."""
-    lines = list(islice(_lines(path), HEADER_ROWS))
+    lines = list(islice(file.lines(), HEADER_ROWS))
     if not lines:
-        raise UserError(f"{path} is empty.")
+        raise UserError(f"{file.path} is empty.")
 
     def merit(separator: str) -> tuple[int, int]:
         rows = _sample(lines, separator)
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        return header_score(rows, request)[0], max(widths.values(), default=0)
+        return header(rows)[0], max(widths.values(), default=0)
 
-    separators = "\t,;|" if suffix(path) == ".tsv" else ",;\t|"
+    separators = "\t,;|" if suffix(file.path) != ".csv" else ",;\t|"
     separator = max(separators, key=merit)
     rows = _sample(lines, separator)
-    score, at = header_score(rows, request)
+    score, at = header(rows)
     if score == len(rows[at] if rows else ()) == 1:
         separator = separators[0]  # In a table of one column, any other sign is text.
     if separator == "\t":
-        return Dialect(separator, quotes=_is_quoted(path))
+        return Dialect(separator, quotes=_is_quoted(file))
     return Dialect(separator, spaced=score > 1 and all(cell.startswith(" ") for cell in rows[at][1:]))
 
 
@@ -135,13 +137,13 @@ def _sample(lines: Iterable[str], separator: str) -> list[list[str]]:
     return rows
 
 
-def _is_quoted(path: Path) -> bool:
+def _is_quoted(file: _Table) -> bool:
     """Spreadsheets quote every TSV cell that holds a quote. Scripts quote none, so theirs are text."""
     cell = f'(?:{QUOTED}|[^"\t\r\n]*)'
     by_the_rules = re.compile(f"{cell}(?:\t{cell})*[\r\n]*").fullmatch
     width, quoted = 0, False
     try:
-        for row in _rows(path, Dialect("\t")):
+        for row in _rows(file, Dialect("\t")):
             if '"' in row.written:
                 # A quotation that spans two segments can pass for one cell, but swallows whole rows.
                 swallowed = any("\n" in text and text.count("\t") >= width - 1 > 0 for text in row.cells)
@@ -154,7 +156,7 @@ def _is_quoted(path: Path) -> bool:
     return quoted
 
 
-def _render(row: Row, place: int, dialect: Dialect, text: str) -> bytes:
+def _render(row: Row, place: int, dialect: Dialect, encoding: str, text: str) -> bytes:
     old = row.cells[place]
     if text.lstrip().startswith(FORMULA_STARTS) and text.lstrip()[0] != old.lstrip()[0]:
         raise Unwritable("edit would make the cell a formula")
@@ -167,4 +169,4 @@ def _render(row: Row, place: int, dialect: Dialect, text: str) -> bytes:
         raise Unwritable("edit would need quotes, in a table without them")
     if dialect.quotes and (breaks_cell or '"' in text or match[2].startswith('"')):
         text = '"' + text.replace('"', '""') + '"'
-    return encode(row.written[: match.start(2)] + text + row.written[match.end(2) :])
+    return encode(row.written[: match.start(2)] + text + row.written[match.end(2) :], encoding)

@@ -11,48 +11,61 @@ from typing import Any
 import msgspec
 
 from apecore.errors import UserError
-from apecore.formats.streams import raw_lines
+from apecore.formats.streams import UserText
 from apecore.formats.tables.columns import find_layout
+from apecore.formats.tables.headings import HEADER_ROWS, TEXT_ROLES
 from apecore.formats.unit import Piece, Request, encode
-from apecore.storage.lines import decode
 
 # A record may leave out a key, so the columns are gathered from this many.
 SAMPLE_RECORDS = 1000
 TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:\s*)?|[\[\]{}]')
+NOT_A_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 
 
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
-    keys = list({key: None for _, _, record in islice(_records(path), SAMPLE_RECORDS) for key in record})
+    file = UserText(path, request.encoding)
+    sample = [record for _, _, record in islice(_records(file), SAMPLE_RECORDS) if record]
+    keys = list({key: None for record in sample for key in record})
     if not keys:
         raise UserError(f"{path} is empty.")
-    layout = find_layout([keys], request, path)
+    rows = [
+        ["" if (value := each.get(key)) is None else str(value) for key in keys]
+        for each in sample[:HEADER_ROWS]
+    ]
+    layout = find_layout([keys, *rows], request, path, header_first=True)
+    layout.announce()
     target_key = keys[layout.places["target"]]
-    for number, raw, record in _records(path):
+    texts = {place for role, place in layout.places.items() if role in TEXT_ROLES}
+    del sample
+    yield file.bom.encode(file.encoding)
+    for number, line, record in _records(file):
+        raw = line.encode(file.encoding)
 
         def cell(place: int, record: dict[str, Any] = record, number: int = number) -> str:
             value = record.get(keys[place])
-            if isinstance(value, list | dict):
+            if isinstance(value, list | dict) and place in texts:
                 raise UserError(f"{path}, line {number}: {keys[place]!r} must be text.")
             return "" if value is None else str(value)
 
-        unit = layout.unit(number, cell, raw, partial(_render, raw, target_key))
+        unit = layout.unit(number, cell, raw, partial(_render, line, target_key, file.encoding))
         if unit and unit.target and not isinstance(record[target_key], str):
             unit.settled = "not text"
         yield unit or raw
 
 
-def _records(path: Path) -> Iterator[tuple[int, bytes, dict[str, Any]]]:
+def _records(file: UserText) -> Iterator[tuple[int, str, dict[str, Any]]]:
     decoder = msgspec.json.Decoder(dict)
-    for number, raw in enumerate(raw_lines(path), 1):
-        line = decode(raw, path, number).removeprefix("\ufeff")
+    for number, line in enumerate(file.lines(), 1):
+        text = line.removeprefix("\ufeff")
+        if "NaN" in text or "Infinity" in text:  # They are not JSON, but Python and pandas write them.
+            text = NOT_A_NUMBER.sub(lambda match: match[1] or "null", text)
         try:
-            yield number, raw, decoder.decode(line) if line.strip() else {}
+            yield number, line, decoder.decode(text) if text.strip() else {}
         except (msgspec.DecodeError, RecursionError) as error:
-            raise UserError(f"{path}, line {number}: not a JSON object ({error}).") from error
+            raise UserError(f"{file.path}, line {number}: not a JSON object ({error}).") from error
 
 
-def _render(raw: bytes, key: str, text: str) -> bytes:
-    line = raw.decode()
+def _render(line: str, key: str, encoding: str, text: str) -> bytes:
     depth = start = end = 0
     value_at = -1
     for token in TOKEN.finditer(line):
@@ -65,4 +78,6 @@ def _render(raw: bytes, key: str, text: str) -> bytes:
     old = line[start:end]
     if "\\r\\n" in old:
         text = text.replace("\n", "\r\n")
-    return encode(line[:start] + json.dumps(text, ensure_ascii=line.isascii() and "\\u" in line) + line[end:])
+    return encode(
+        line[:start] + json.dumps(text, ensure_ascii=line.isascii() and "\\u" in line) + line[end:], encoding
+    )

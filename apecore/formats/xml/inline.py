@@ -9,13 +9,15 @@ import msgspec
 
 from apecore.formats.unit import Unit, Unwritable
 from apecore.formats.xml.escaping import escape_like
-from apecore.formats.xml.tree import COMMENT, Node, Placed, Window
+from apecore.formats.xml.tree import COMMENT, Node, Window
 
 TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
 WRAPPERS = {"g", "pc", "hi", "mrk"}
 # Pairs of elements that stand for a start tag and its end tag.
 OPENER_OF = {"ept": "bpt", "ex": "bx", "ec": "sc"}
-WHOLE, START, END = range(3)
+# Which part of an element a tag stands for. A span is protected text between an <sm> and its <em>.
+START, END, WHOLE, SPAN = range(4)
+DELETED = {"x-sdl-deleted", "x-sdl-feedback-deleted", "x-mq-tc-del"}
 
 
 class Mark(NamedTuple):
@@ -28,11 +30,12 @@ class Shown(msgspec.Struct, gc=False):
     marks: dict[str, Mark]
 
 
-def make_segment(
+def make_unit(
     name: str | int, source: Node | None, target: Node, mt: Node | None, window: Window, editing: bool
-) -> Placed:
+) -> tuple[Unit, dict[str, Mark]]:
+    """The unit, and what the tags of its source and target stand for."""
     shown_source, shown_target, shown_mt = _show([source, target, mt], editing)
-    segment = Unit(
+    unit = Unit(
         name,
         shown_source.text if source else None,
         shown_target.text,
@@ -40,12 +43,24 @@ def make_segment(
         partial(_render, window, target, shown_target, source, shown_source),
         shown_mt.text if mt else None,
     )
-    return target.start, target.end, segment
+    return unit, shown_source.marks | shown_target.marks
 
 
 def nothing_at(offset: int) -> Node:
     """Stands for a missing target."""
     return Node("target", {}, [], offset, offset)
+
+
+def is_deleted(node: Node) -> bool:
+    """Whether it holds text that a tracked change took out."""
+    return node.attributes.get("mtype") in DELETED or node.attributes.get("MQXliff tctype") == "del"
+
+
+def protected_spans(node: Node) -> dict[Node, Node | None]:
+    """Each <sm translate="no"/> among the children, and its <em/> if that is among them too."""
+    ends = {end.attributes.get("startRef"): end for end in node.all("em")}
+    starts = [start for start in node.all("sm") if start.attributes.get("translate") == "no"]
+    return {start: ends.get(start.attributes.get("id")) for start in starts}
 
 
 def words_of(node: Node) -> str:
@@ -71,13 +86,20 @@ def _show(nodes: Sequence[Node | None], editing: bool) -> list[Shown]:
 
 def _flatten(node: Node, editing: bool) -> Iterator[str | Mark]:
     """Comments and tracked changes must survive editing, but are no part of a text to learn from."""
-    for child in node.children:
+    children, spans = iter(node.children), None
+    for child in children:
         if isinstance(child, str):
             yield child
             continue
+        if child.name == "sm":
+            spans = protected_spans(node) if spans is None else spans
+            if (end := spans.get(child)) and end.start > child.start:
+                held = [*iter(children.__next__, end), end]
+                yield Mark(Node("sm", child.attributes, held, child.start, end.start), SPAN)
+                continue
         kind = child.attributes.get("mtype")
         protected = kind == "protected" or child.attributes.get("translate") == "no"
-        hidden = child.name == COMMENT or kind in ("x-sdl-deleted", "x-mq-tc-del")
+        hidden = child.name == COMMENT or is_deleted(child)
         if not editing and not protected and child.name in ("mrk", "sm", "em", COMMENT):
             yield from () if hidden else _flatten(child, editing)
         elif child.name in WRAPPERS and child.children and not protected and not hidden:
@@ -167,7 +189,12 @@ def _markup(window: Window, parent: Node, marks: dict[str, Mark]) -> dict[str, s
     spelled = {}
     for tag, (node, part) in marks.items():
         opening = window.tag(node.start, parent.end)
-        if part == START or node.name == COMMENT or opening.endswith("/>"):
+        if part == SPAN:
+            end = node.all("em")[-1]
+            spelled[tag] = (
+                window.markup(node.start, end.start) + _markup(window, parent, {tag: Mark(end, WHOLE)})[tag]
+            )
+        elif part == START or node.name == COMMENT or opening.endswith("/>"):
             spelled[tag] = opening
         else:
             content = window.markup(node.start, node.end) if part == WHOLE else ""

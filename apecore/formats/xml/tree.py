@@ -174,7 +174,7 @@ class _Builder:
             self.done = offset
             if not self.ancestors:
                 self.encoding = self.encoding or "utf-8"
-                if node.name != self.root:
+                if node.name not in self.root.split("|"):
                     raise self.error(f"expected a <{self.root}> document, but found <{node.name}>.")
             if node.name not in self.names:
                 stack = self.ancestors

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from apecore.formats.streams import raw_blocks
-from apecore.formats.unit import EXACT_MATCH, LOCKED, Piece, Request
+from apecore.formats.unit import EXACT_MATCH, LOCKED, Piece, Request, Unit
 from apecore.formats.xml import xliff_marks as marks
-from apecore.formats.xml.inline import make_segment, nothing_at, words_of
+from apecore.formats.xml.inline import Mark, is_deleted, make_unit, nothing_at, protected_spans, words_of
 from apecore.formats.xml.tree import XML_LANG, Node, Placed, Window, splice
+from apecore.formats.xml.xliff_limits import Profiles, has_limits, set_limits
+from apecore.storage.lines import raw_blocks
 
 # A segment's id within its unit, its source, its target, and the element that holds its state.
 Part = tuple[str | None, Node | None, Node, Node | None]
@@ -15,12 +16,13 @@ Part = tuple[str | None, Node | None, Node, Node | None]
 
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
     files: dict[int, int] = {}
+    profiles: dict[int, Profiles] = {}
 
-    def read_unit(unit: Node, ancestors: list[Node], window: Window) -> Iterator[Placed]:
-        # Ids are unique only within a <file>, so those of the later files get its number.
+    def read_unit(unit: Node, ancestors: list[Node], window: Window) -> list[Placed]:
         file = ancestors[:2][-1]
-        number = files.setdefault(file.start, len(files) + 1)
-        name = ("" if number == 1 else f"{number}:") + unit.attributes.get("id", "")
+        if unit.name == "profiles":
+            profiles[file.start] = Profiles.read(unit)
+            return []
         root, get = ancestors[0].attributes, file.attributes.get
         target = unit.first("target") or unit
         request.check_languages(
@@ -28,30 +30,55 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
             get("source-language") or root.get("srcLang"),
             get("target-language") or root.get("trgLang") or target.attributes.get(XML_LANG),
         )
-        return _segments(name, unit, ancestors, window, request.editing)
+        elements = [*ancestors, unit]
+        number = files.setdefault(file.start, len(files) + 1)
+        placed, tagged, is_limited = [], [], False
+        for target, segment, tags in _segments(elements, window, request.editing):
+            # Ids are unique only within a <file>, so those of the later files get its number.
+            segment.id = segment.key if number == 1 else f"{number}:{segment.key}"
+            segment.context = get("original") or get("id", "")
+            placed.append((target.start, target.end, segment))
+            tagged.append((segment, tags))
+            if tags and unit.name == "unit":
+                is_limited |= any(has_limits(mark.node) for mark in tags.values())
+        if request.editing and placed and (is_limited or any(map(has_limits, elements))):
+            set_limits(tagged, elements, profiles.get(file.start, Profiles()))
+        return placed
 
-    yield from splice(raw_blocks(path), path, "xliff", ("trans-unit", "unit"), read_unit)
+    yield from splice(raw_blocks(path), path, "xliff", ("trans-unit", "unit", "profiles"), read_unit)
 
 
 def _segments(
-    name: str, unit: Node, ancestors: list[Node], window: Window, editing: bool
-) -> Iterator[Placed]:
+    elements: list[Node], window: Window, editing: bool
+) -> Iterator[tuple[Node, Unit, dict[str, Mark]]]:
+    """The target of each segment in the last of `elements`, the segment, and its inline tags."""
+    unit = elements[-1]
+    name = unit.attributes.get("id", "")
     parts = list(_version_2_parts(unit) if unit.name == "unit" else _version_1_parts(unit))
-    untranslatable = marks.untranslatable([*ancestors, unit])
+    locked = marks.untranslatable(elements) or (unit.name == "unit" and _has_open_span(unit))
     suggestions = marks.suggestions(unit)
     for part, source, target, holder in parts:
-        offered = list(_offered(suggestions, part, source, len(parts) == 1))
+        offered = list(_offered(suggestions, part, source, len(parts) == 1)) if suggestions else []
         mt = next((text for suggestion, text in offered if marks.is_mt(suggestion)), None)
-        placed = make_segment(name if part is None else f"{name}/{part}", source, target, mt, window, editing)
-        segment = placed[2]
+        segment, tags = make_unit(
+            name if part is None else f"{name}/{part}", source, target, mt, window, editing
+        )
+        segment.key = str(segment.id)
         marks.read_state(segment, unit, holder)
-        if untranslatable:
+        if locked:
             segment.settled = LOCKED
         elif not segment.settled and any(
             marks.is_exact(suggestion) and words_of(text) == words_of(target) for suggestion, text in offered
         ):
             segment.settled = EXACT_MATCH
-        yield placed
+        yield target, segment, tags
+
+
+def _has_open_span(node: Node) -> bool:
+    """Whether protected text runs on past its segment or element, so that no one tag can stand for it."""
+    children = [child for child in node.children if isinstance(child, Node)]
+    has_span = any(child.name == "sm" for child in children)
+    return (has_span and None in protected_spans(node).values()) or any(map(_has_open_span, children))
 
 
 def _version_1_parts(unit: Node) -> Iterator[Part]:
@@ -73,7 +100,7 @@ def _marked_segments(node: Node | None) -> list[tuple[str, Node]]:
     for marker in node.below("mrk") if node else ():
         if marker.attributes.get("mtype") == "seg":
             found.append((marker.attributes.get("mid", ""), marker))
-        else:
+        elif not is_deleted(marker):
             found += _marked_segments(marker)
     return found
 

@@ -11,9 +11,18 @@ CONFIRMED_STATES = {
     *("Translated", "ApprovedTranslation", "ApprovedSignOff"),  # Trados
     *("ManuallyConfirmed", "Reviewer1Confirmed", "Reviewer2Confirmed", "Proofread"),  # memoQ
 }
+TRADOS_MEMORY_ORIGINS = {"tm", "document-match", "auto-propagated", "auto-aligned"}
 MT_QUALIFIERS = {"mt-suggestion", "leveraged-mt"}
 EXACT_QUALIFIERS = {"exact-match", "id-match"}
-MEMORY_QUALIFIERS = {"fuzzy-match", "leveraged-tm", "tm-suggestion", *EXACT_QUALIFIERS}
+MEMORY_QUALIFIERS = {
+    "fuzzy-match",
+    "leveraged-tm",
+    "tm-suggestion",
+    "leveraged-inherited",
+    "leveraged-repository",
+    "leveraged-glossary",
+    *EXACT_QUALIFIERS,
+}
 MT_ORIGIN = re.compile(
     r"(?<![a-z])[ns]?mt(?![a-z])|machine.?trans"
     r"|deepl|google|microsoft.?translat|amazon.?translat|apertium|modernmt|systran|language.?weaver",
@@ -35,7 +44,7 @@ def read_state(segment: Unit, unit: Node, holder: Node | None) -> None:
     if holder and holder.name == "seg":
         confirmed = own.get("conf") in CONFIRMED_STATES
         segment.unreviewed = not confirmed
-        segment.from_memory = own.get("origin") in ("tm", "document-match")
+        segment.from_memory = own.get("origin") in TRADOS_MEMORY_ORIGINS
         exact = segment.from_memory and _full(own.get("percent"))
     elif status := get(MEMOQ + "status"):
         confirmed = status in CONFIRMED_STATES
@@ -56,6 +65,8 @@ def read_state(segment: Unit, unit: Node, holder: Node | None) -> None:
         segment.settled = LOCKED
     elif confirmed or exact:
         segment.settled = CONFIRMED if confirmed else EXACT_MATCH
+    elif own.get("origin") == "source" and segment.target == segment.src:
+        segment.settled = "copy of the source"
 
 
 def suggestions(unit: Node) -> list[Node]:

@@ -79,3 +79,14 @@ def test_the_engine_dies_when_we_are_killed(fifo):
 def test_apertium():
     translations = translate(APERTIUM, ["The red house", "", "The dog\nThe cat."])
     assert translations == ["La casa roja", "", "El perro\nEl gato."]
+
+
+@pytest.mark.parametrize("command", ["sed 's/.*//'", "sed 's/.*/ /'", "sed '3,$s/.*//'"])
+def test_blank_answers_are_an_error(command):
+    with pytest.raises(UserError, match=r"left blank \d of 4 lines"):
+        translate(command, ["a", "b", "c", "d"])
+
+
+def test_an_odd_blank_answer_in_a_large_job_is_named(caplog):
+    assert translate("sed 's/odd//'", ["odd", *["a"] * 200]) == ["", *["a"] * 200]
+    assert "such as 'odd'" in caplog.text

@@ -1,9 +1,16 @@
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from apecore.formats import post_edit_file, read_corpus
+
+
+@pytest.fixture
+def cases():
+    """Small files, each with something that was once misread."""
+    return Path(__file__).with_name("cases")
 
 
 @pytest.fixture
@@ -49,9 +56,9 @@ def apply(tmp_path):
 def read():
     """`read(spec)` gives the en-de triples; `read.skipped` counts the rest."""
 
-    def read(spec, **options):
+    def read(spec, language="de", **options):
         read.skipped = Counter()
-        return list(read_corpus(str(spec), "en", "de", skipped=read.skipped, **options))
+        return list(read_corpus(str(spec), "en", language, skipped=read.skipped, **options))
 
     return read
 

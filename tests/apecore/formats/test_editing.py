@@ -83,3 +83,25 @@ def test_a_missing_file_is_named(tmp_path, name):
 def test_a_corrupt_archive_is_named(save, name):
     with pytest.raises(UserError, match=f"Cannot read .*{name}"):
         post_edit_file(save(name, gzip.compress(b"text")[:12] + b"\xff" * 40), None, shout)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.po", "a.jsonl", "a.xlf"])
+def test_a_pipe_with_the_name_of_a_table_is_refused(tmp_path, name):
+    os.mkfifo(tmp_path / name)
+    with pytest.raises(UserError, match="is a pipe"):
+        post_edit_file(tmp_path / name, None, shout)
+
+
+def test_a_closed_standard_output_matters_only_where_it_is_the_output(save, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", None)
+    assert post_edit_file(save("a.mt", "a\n"), tmp_path / "out", shout).changed == 1
+    with pytest.raises(UserError, match="Standard output is closed"):
+        post_edit_file(tmp_path / "a.mt", None, shout)
+
+
+def test_standard_output_may_not_be_appended_to_the_input(save, monkeypatch):
+    mt = save("a.mt", "a\n")
+    with mt.open("a") as file:
+        monkeypatch.setattr("apecore.formats.editing.STDOUT", Path(f"/dev/fd/{file.fileno()}"))
+        with pytest.raises(UserError, match=r"a\.mt is also an input"):
+            post_edit_file(mt, None, shout)

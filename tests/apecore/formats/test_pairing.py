@@ -47,7 +47,7 @@ def test_tables_are_paired_by_source_and_never_by_position(save, read):
     assert read(f"{before}::{after}", columns="mt=Raw,pe=Done") == [("a", "A", "AA"), ("b", "B", "BB")]
     before.write_text("mt\nA\nB\n")
     with pytest.raises(UserError, match="neither ids nor sources"):
-        read(f"{before}::{after}")
+        read(f"{before}::{after}", columns="pe=Done")
 
 
 def test_scoring_pairs_by_id_and_says_what_it_leaves_out(jobs, caplog):
@@ -63,3 +63,18 @@ def test_scoring_mixes_formats(save):
     assert list(read_scored(lines, [table])) == [("x", "a"), ("y", "b"), ("z", "c")]
     with pytest.raises(UserError, match="has 1 segments, but"):
         read_scored(table, [save("b.txt", "x\n")])
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlf"])
+def test_reordered_files_are_paired_by_context(cases, read, suffix):
+    before, after = (cases / f"reordered-{name}{suffix}" for name in ("before", "after"))
+    assert list(read_scored(after, [before])) == [("Feile", "Feile"), ("Datei", "Datei")]
+    assert read(f"{before}::{after}") == [("File", "Feile", "Feile"), ("File", "Datei", "Datei")]
+
+
+def test_a_renamed_context_pairs_only_where_it_is_clear(save):
+    before = save("a.csv", "context,src,target\nx,File,1\ny,File,2\nx,Open,3\n")
+    after = save("b.csv", "context,src,target\nY,File,II\nX,File,I\nX,Open,III\n")
+    assert list(read_scored(after, [before])) == [("III", "3")]
+    after = save("b.csv", "src,target\nFile,I\nFile,II\n")
+    assert list(read_scored(after, [before])) == [("I", "1"), ("II", "2")]

@@ -1,11 +1,12 @@
 import gzip
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
 from apecore.errors import UserError
-from apecore.storage.files import TEMPORARY, check_output
+from apecore.storage.files import TEMPORARY, atomic_path, check_output, copy_files
 from apecore.storage.lines import read_aligned, read_lines, write_lines
 
 
@@ -65,3 +66,47 @@ def test_outputs_that_cannot_work_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # Permissions do not bind root.
     with pytest.raises(UserError, match="not a writable folder"):
         check_output(tmp_path / "new/model", [], folder=True)
+
+
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+def test_a_link_in_place_of_the_temporary_file_is_not_written_through(tmp_path, link):
+    other = tmp_path / "other"
+    other.write_text("precious")
+    getattr(tmp_path / f"{TEMPORARY}out", link)(other)
+    write_lines(tmp_path / "out", ["new"])
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "other": "precious",
+        "out": "new\n",
+    }
+
+
+def test_a_private_file_is_private_while_it_is_replaced(tmp_path):
+    (tmp_path / "out").touch(0o600)
+    with atomic_path(tmp_path / "out") as temporary:
+        assert stat.S_IMODE(temporary.stat().st_mode) == 0o600
+
+
+def test_a_descriptor_that_appends_is_appended_to(tmp_path):
+    log, new, link = tmp_path / "log", tmp_path / "new", tmp_path / "link"
+    log.write_text("earlier\n")
+    new.write_text("copied\n")
+    with log.open("a") as file:
+        link.symlink_to(f"/dev/fd/{file.fileno()}")
+        write_lines(link.readlink(), ["written"])
+        copy_files({link: new})
+    assert log.read_text() == "earlier\nwritten\ncopied\n"
+
+
+def test_files_are_copied_all_or_none(tmp_path):
+    new, out = tmp_path / "new", tmp_path / "out"
+    new.write_text("new")
+    out.write_text("old")
+    with pytest.raises(OSError, match="No space"):
+        copy_files({out: new, Path("/dev/full"): new})
+    assert out.read_text() == "old"
+
+
+def test_a_late_bad_byte_is_named_by_its_line(tmp_path):
+    (tmp_path / "a").write_bytes("größe\n".encode() * 30_000 + b"\xff\n")
+    with pytest.raises(UserError, match="line 30001: not UTF-8"):
+        list(read_lines(tmp_path / "a"))

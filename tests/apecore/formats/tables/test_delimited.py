@@ -84,3 +84,36 @@ def test_an_edit_is_quoted_where_needed_and_never_becomes_a_formula(save, apply)
 def test_bad_tables_are_refused(save, read, content, columns, message):
     with pytest.raises(UserError, match=message):
         read(save("a.csv", content), columns=columns)
+
+
+def test_a_status_column_is_not_the_post_edit(cases, read, caplog):
+    caplog.set_level("INFO", "chained-ape")
+    assert read(cases / "status-column.csv")[0].pe == "Sie können die markierte Ebene jederzeit öffnen."
+    assert "source 'Source', MT 'MT', post-edit 'Translation'" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["Edited", "Final", "Post-edited", "PE", "Ref"])
+@pytest.mark.parametrize("values", [["TRUE", "", "false"], ["2024-05-01", "3.5.24", "1"], ["Kész"] * 3])
+def test_ticks_dates_and_states_are_not_text(save, read, name, values):
+    rows = [(f"Open file {n}", f"Akte {n} öffnen", f"Datei {n} öffnen") for n in range(3)]
+    body = [[*row, value] for row, value in zip(rows, values, strict=True)]
+    assert read(save("a.csv", table([["Source", "MT", "Translation", name], *body]))) == rows
+
+
+def test_short_strings_are_still_text(save, read):
+    assert read(save("a.csv", "src,Translation,Final\nYes,Si,Ja\nNo,Non,Nein\n"))[1] == ("No", "Non", "Nein")
+
+
+def test_no_segment_passes_for_the_header(cases, save, apply):
+    assert len(apply(cases / "headerless.csv", columns="src=2,mt=3").offered) == 4
+    path = save("a.csv", "Name,Source,MT\na,b,c\nkey,Original,Translation\n")
+    assert apply(path).offered == [("b", "c"), ("Original", "Translation")]
+
+
+def test_formulas_are_left_alone(cases, apply):
+    assert apply(cases / "formula.csv", str.lower).left_alone == {"formula": 1}
+
+
+def test_a_column_may_limit_the_length(save, apply):
+    path = save("a.csv", "src,mt,Max. length\na,Akte,4\nb,Akte,\nc,Akte,5\n")
+    assert apply(path, lambda _: "Datei").ids == [3, 4]

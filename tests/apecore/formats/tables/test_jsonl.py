@@ -25,3 +25,12 @@ def test_only_the_value_changes(save, apply):
 def test_a_bad_record_is_named(save, read, line):
     with pytest.raises(UserError, match="line 5"):
         read(save("a.jsonl", f"{RECORDS}\n{line}"))
+
+
+def test_nan_is_no_value(cases, save, apply, read):
+    assert (
+        b'Treiber \\u00f6ffnen.", "score": NaN}'
+        in apply(cases / "nan.jsonl", lambda text: text.replace("Fahrer", "Treiber")).data
+    )
+    path = save("a.jsonl", '{"mt": "NaN", "pe": NaN}\n{"mt": "a", "pe": "\\"NaN", "score": -Infinity}')
+    assert read(path) == [(None, "a", '"NaN')]

@@ -84,3 +84,9 @@ def test_other_files_are_not_workbooks(workbook, save, read):
     for content in (b"source,mt,pe\n", workbook.read_bytes()[:-40], b"PK\5\6" + bytes(18)):
         with pytest.raises(UserError, match=r"not an \.xlsx workbook"):
             read(save("b.xlsx", content))
+
+
+def test_skipped_sheets_are_named(cases, apply, caplog):
+    assert len(apply(cases / "multi.xlsx").offered) == 2
+    assert "skipped the sheets without such columns: 'Second', 'Third'" in caplog.text
+    assert len(apply(cases / "multi.xlsx", columns="src=1,mt=2").offered) == 4

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from apecore.errors import UserError
-from apecore.formats import post_edit_file, streams
+from apecore.formats import post_edit_file
+from apecore.storage import lines
 
 
 def memory(*units, prolog=""):
@@ -23,7 +24,7 @@ def memory(*units, prolog=""):
 )
 @pytest.mark.parametrize("block_bytes", [7, 1 << 16])
 def test_only_the_target_changes(save, apply, monkeypatch, declared, bom, encoding, block_bytes):
-    monkeypatch.setattr(streams, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", block_bytes)
     prolog = f"{bom}<?xml version='1.0' encoding='{declared}'?><!DOCTYPE tmx SYSTEM 'tmx14.dtd'>"
     unit = {"DE-de": 'größe<ph x="1">ö</ph>', "fr": "ö", "en": "size"}
     text = memory(unit, {"en": "ö"}, unit, prolog=prolog)
@@ -85,3 +86,24 @@ def test_memory_does_not_grow_with_the_file(save, tmp_path):
         return size
 
     assert peak(5000) < 1.5 * peak(500)
+
+
+def test_one_variant_is_read_in_the_whole_file(cases, save, apply):
+    result = apply(cases / "pt-variants.tmx", str.upper, target_lang="pt-BR")
+    assert result.data.count("ECRÃ".encode()) == 1
+    assert result.left_alone == {"only in another variant of the language": 1}
+    units = {"en": "a", "pt-PT": "pt"}, {"en": "b", "pt-BR": "br"}
+    assert apply(save("a.tmx", memory(*units)), target_lang="pt-BR").offered == [("b", "br")]
+    assert apply(save("a.tmx", memory(units[0])), target_lang="pt-BR").offered == [("a", "pt")]
+
+
+@pytest.mark.parametrize(("language", "text"), [("zh", "软件"), ("zh-Hant", "軟體"), ("zh-HK", "軟體")])
+def test_scripts_never_mix(cases, save, read, language, text):
+    assert read(cases / "zh-script.tmx", language, need_mt=False) == [("Software", None, text)]
+    with pytest.raises(UserError, match="none in sr-Latn"):
+        read(save("a.tmx", memory({"en": "a", "sr-Cyrl": "б"})), "sr-Latn", need_mt=False)
+
+
+def test_the_original_of_a_unit_is_not_edited(cases, apply):
+    result = apply(cases / "tu-srclang.tmx", source_lang="en", target_lang="de")
+    assert result.left_alone == {"original, not a translation": 1}

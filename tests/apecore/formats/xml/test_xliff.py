@@ -133,3 +133,31 @@ def test_real_files_round_trip_and_take_edits_beside_tags(shared, apply):
         beside_tags += sum("<g" in mt for _, mt in untouched.offered)
     assert len(samples) == 19
     assert beside_tags > 10
+
+
+@pytest.mark.parametrize("name", ["memoq-tracked.mqxliff", "trados-feedback.sdlxliff"])
+def test_deleted_text_is_neither_learnt_nor_edited(cases, read, apply, name):
+    assert read(cases / name, need_mt=False)[0].pe == "Die Datei öffnen."
+    assert not apply(cases / name, lambda text: text.replace("Akte", "Mappe")).ids
+
+
+def test_what_trados_took_from_elsewhere_is_left_alone(cases, apply):
+    assert apply(cases / "trados-origins.sdlxliff").left_alone == {
+        "exact memory match": 2,
+        "copy of the source": 1,
+    }
+
+
+def test_another_script_is_refused(cases, apply):
+    assert apply(cases / "zh-hant.xlf", target_lang="zh-TW").offered
+    with pytest.raises(UserError, match="is zh-Hant, but the model's is zh"):
+        apply(cases / "zh-hant.xlf", target_lang="zh")
+
+
+@pytest.mark.parametrize("end", ['<em startRef="m"/>', '<em startRef="m"></em>'])
+def test_text_between_protecting_markers_is_one_tag(cases, save, apply, end):
+    text = (cases / "sm-translate-no.xlf").read_text().replace('<em startRef="m"/>', end)
+    result = apply(save("a.xlf", text), lambda text: text.replace("jetzt", "nun"))
+    assert result.offered == [("See <x1/> now.", "Siehe <x1/> jetzt.")]
+    assert result.data.decode() == text.replace("jetzt", "nun")
+    assert apply(save("a.xlf", text.replace(end, ""))).left_alone == {"locked": 1}

@@ -1,0 +1,87 @@
+"""Lists of protected terms: plain lines, tables and TBX."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from apecore.errors import UserError
+from apecore.formats.plain import PlainText
+from apecore.formats.suffixes import is_plain, suffix
+from apecore.formats.termbase import SOURCE, TARGET, Entry, clean_term, read_termbase
+from apecore.formats.unit import Request
+from apecore.languages import closest_language
+from apecore.storage.lines import read_lines
+
+TERMBASES = (".csv", ".tsv", ".xlsx", ".tbx")
+NOTE = re.compile(
+    r"note|comment|defin|descri|context|example|status|usage|type|categ|domain|case|speech|forbid|translate"
+    r"|^(?:id|no\.?|#|pos|dnt)$",
+    re.IGNORECASE,
+)
+# Tabs between words, or quoted cells.
+CELLS = re.compile(r"""\t|^(["']).*\1\s*[,;]\s*(?:$|["'])|^".*"[,;]\S|\S[,;]".*"$""")
+
+
+def read_terms(
+    path: Path | str | None,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    encoding: str | None = None,
+) -> tuple[str, ...]:
+    """The terms, in NFC. Of an entry in several languages, they are those that the target may hold."""
+    if not path:
+        return ()
+    path = Path(path)
+    if suffix(path) in TERMBASES:
+        entries = read_termbase(path, [code for code in (source_lang, target_lang) if code], encoding)
+        terms = list(_usable(entries, path, source_lang, target_lang))
+    elif is_plain(path):
+        terms = _listed(path, Request(source_lang, target_lang, encoding=encoding))
+    else:
+        raise UserError(f"{path} is no term list. Give one term a line, or {', '.join(TERMBASES)}.")
+    if not terms and suffix(path) in TERMBASES:
+        raise UserError(f"{path} has no terms to protect.")
+    return tuple(dict.fromkeys(terms))
+
+
+def _listed(path: Path, request: Request) -> list[str]:
+    lines = {
+        number: text
+        for number, line in enumerate(read_lines(PlainText(path, request)), 1)
+        if (text := line.strip())
+    }
+    # One term may hold a comma, as in "1,5 V", but where all do, they are rows.
+    is_table = len(lines) > 1 and all(re.search(r";|,(?! )", line) for line in lines.values())
+    for number, line in lines.items():
+        if is_table or CELLS.search(line):
+            raise UserError(
+                f"{path}, line {number}: several cells, where one term was expected. "
+                "If the file is a table, name it .csv or .tsv, and head each column with its language."
+            )
+    return list(filter(None, map(clean_term, lines.values())))
+
+
+def _usable(
+    entries: list[Entry], path: Path, source_lang: str | None, target_lang: str | None
+) -> Iterator[str]:
+    codes = list(dict.fromkeys(code for entry in entries for code in entry.terms))
+    source, target = (
+        codes[place] if language and (place := closest_language(codes, language)) is not None else side
+        for side, language in ((SOURCE, source_lang), (TARGET, target_lang))
+    )
+    # A list in the source language alone names what stays as it is.
+    if codes == [source]:
+        headings = {name for entry in entries for name, note in entry.notes.items() if note}
+        if unknown := sorted(name for name in headings if not NOTE.search(name)):
+            raise UserError(
+                f"{path}: cannot tell whether the column {unknown[0]!r} holds terms. "
+                "Head it with a language code, such as de, or call it Notes."
+            )
+    elif codes and target not in codes:
+        raise UserError(
+            f"{path} has terms in {', '.join(codes)}, but none in {target_lang or 'the target language'}."
+        )
+    for entry in entries:
+        translations, originals = entry.terms.get(target, []), entry.terms.get(source, [])
+        kept = [term for term in originals if not translations or term.status == "do not translate"]
+        yield from (term.text for term in translations + kept if term.status != "forbidden")
