@@ -24,7 +24,8 @@ from apecore.formats import post_edit_file
 Result = msgspec.defstruct("Result", ["text"])
 edit = lambda mt, *_: [Result(text.replace(" der ", " des ")) for text in mt]
 mt, output, *src = map(Path, sys.argv[1:])
-print(post_edit_file(mt, output, edit, src=next(iter(src), None), source_lang="en", target_lang="de").changed)
+options = {"source_lang": "en", "target_lang": "de", "all_entries": True}
+print(post_edit_file(mt, output, edit, src=next(iter(src), None), **options).changed)
 """
 TOOLKIT = """
 import sys

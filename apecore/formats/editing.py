@@ -12,7 +12,7 @@ from apecore.formats.streams import open_output
 from apecore.formats.suffixes import MODULES, is_plain, read_pieces, suffix
 from apecore.formats.unit import TOO_LONG, UNTRANSLATED, Piece, Request, Unit, Unwritable, encode
 from apecore.storage.files import STDOUT, check_output
-from apecore.storage.lines import aligned_batches, without_cr
+from apecore.storage.lines import aligned_batches, check_aligned, without_cr
 from apecore.text.limits import Limits
 
 # A batch also ends at this size, so memory stays flat where segments are long or few are offered.
@@ -96,8 +96,7 @@ class _Run(Generic[Result]):
     def edit_lines(self, files: list[PlainText]) -> Iterator[bytes]:
         # Find bad input before any work is done or any line is written. A pipe can be read only once.
         if all(file.path.is_file() and file.path != Path("-") for file in files):
-            for _ in aligned_batches(files):
-                pass
+            check_aligned(files)
         mt = files[0]
         for lines, *src in aligned_batches(files, self.batch_size):
             texts, sources = without_cr(lines), without_cr(src[0]) if src else None

@@ -122,6 +122,7 @@ class _Headings(NamedTuple):
 
 
 def _table(rows: Sequence[tuple[int, list[str]]], label: str, headings: _Headings) -> Iterator[Entry]:
+    rows = [(number, cells) for number, cells in rows if not (number == 1 and cells[:1] == ["sep="])]
     used = {place for _, cells in rows for place, cell in enumerate(cells) if cell.strip()}
     score, at = headings.find([cells for _, cells in rows])
     header = rows[at][1] if score else []

@@ -95,11 +95,19 @@ def aligned_batches(files: Sequence[TextFile], size: int = BATCH_LINES) -> Itera
             break
         yield [lines[:count] for lines in waiting]
         waiting, done = [lines[count:] for lines in waiting], done + count
-    if any(waiting):
-        sizes = ", ".join(
-            f"{file.path} has {done + len(lines) + sum(map(len, reader)):,}"
-            for file, lines, reader in zip(files, waiting, readers, strict=True)
-        )
+    counts = [done + len(lines) + sum(map(len, rest)) for lines, rest in zip(waiting, readers, strict=True)]
+    _check_counts(files, counts)
+
+
+def check_aligned(files: Sequence[TextFile]) -> None:
+    """Raise now what reading the files would raise later."""
+    ends = [sum(block.count("\n") for block in file.blocks()) for file in files]
+    _check_counts(files, [count + bool(file.open_line) for count, file in zip(ends, files, strict=True)])
+
+
+def _check_counts(files: Sequence[TextFile], counts: list[int]) -> None:
+    if len(set(counts)) > 1:
+        sizes = ", ".join(f"{file.path} has {count:,}" for file, count in zip(files, counts, strict=True))
         raise UserError(f"These files must have the same number of lines, but {sizes}.")
 
 
@@ -113,7 +121,8 @@ def read_aligned(files: Sequence[Path | TextFile]) -> Iterator[tuple[str, ...]]:
 
 
 def read_lines(file: Path | TextFile) -> Iterator[str]:
-    return (line for (line,) in read_aligned([file]))
+    batches = aligned_batches([file if isinstance(file, TextFile) else TextFile(file)])
+    return (line.removesuffix("\r") for (lines,) in batches for line in lines)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -71,10 +71,10 @@ def read_state(segment: Unit, unit: Node, holder: Node | None) -> None:
 
 def suggestions(unit: Node) -> list[Node]:
     """The elements that may hold other translations of the unit's segments."""
-    names = ["match"] if unit.name == "unit" else ["alt-trans"]
-    if MEMOQ + "status" in unit.attributes:
-        names += ["insertedmatch", "historical-unit"]
-    return [node for name in names for node in unit.below(name)]
+    if unit.name == "unit":
+        return list(unit.below("match"))
+    memoq = ("insertedmatch", "historical-unit") if MEMOQ + "status" in unit.attributes else ()
+    return unit.all("alt-trans") + [node for name in memoq for node in unit.below(name)]
 
 
 def is_mt(suggestion: Node) -> bool:

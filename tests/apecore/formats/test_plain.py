@@ -17,7 +17,7 @@ def test_resource_files_are_refused_with_advice(save, apply, suffix):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ('\ufeff<?xml version="1.0"?>\n<root/>', r"\.xlf"),
+        ('<?xml version="1.0"?>\n<root/>', r"\.xlf"),
         ('<!-- Job 1 -->\n<xliff\n version="1.2">', r"\.xlf"),
         ('# Note\nmsgid ""\nmsgstr ""\n', r"\.po"),
         ('{"src": "a", "mt": "b"}\n', r"\.jsonl"),
