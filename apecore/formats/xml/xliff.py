@@ -59,7 +59,9 @@ def _segments(
     suggestions = marks.suggestions(unit)
     for part, source, target, holder in parts:
         offered = list(_offered(suggestions, part, source, len(parts) == 1)) if suggestions else []
-        mt = next((text for suggestion, text in offered if marks.is_mt(suggestion)), None)
+        mt = (
+            next((text for suggestion, text in offered if marks.is_mt(suggestion)), None) if offered else None
+        )
         segment, tags = make_unit(
             name if part is None else f"{name}/{part}", source, target, mt, window, editing
         )
@@ -67,8 +69,13 @@ def _segments(
         marks.read_state(segment, unit, holder)
         if locked:
             segment.settled = LOCKED
-        elif not segment.settled and any(
-            marks.is_exact(suggestion) and words_of(text) == words_of(target) for suggestion, text in offered
+        elif (
+            offered
+            and not segment.settled
+            and any(
+                marks.is_exact(suggestion) and words_of(text) == words_of(target)
+                for suggestion, text in offered
+            )
         ):
             segment.settled = EXACT_MATCH
         yield target, segment, tags

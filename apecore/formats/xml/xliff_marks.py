@@ -33,8 +33,10 @@ MEMORY_ORIGIN = re.compile(r"(?<![a-z])(?:tmx?|sdltm)(?![a-z])|memory", re.IGNOR
 
 def untranslatable(elements: list[Node]) -> bool:
     """The innermost `translate` attribute decides."""
-    values = [node.attributes["translate"] for node in elements if "translate" in node.attributes]
-    return values[-1:] == ["no"]
+    for node in reversed(elements):
+        if "translate" in node.attributes:
+            return node.attributes["translate"] == "no"
+    return False
 
 
 def read_state(segment: Unit, unit: Node, holder: Node | None) -> None:
