@@ -9,7 +9,7 @@ from typing import Generic, Protocol, TypeVar
 from apecore.errors import UserError
 from apecore.formats.plain import PlainText
 from apecore.formats.streams import open_output
-from apecore.formats.suffixes import MODULES, is_plain, read_pieces, suffix
+from apecore.formats.suffixes import MODULES, SIDES, is_plain, read_pieces, suffix
 from apecore.formats.unit import TOO_LONG, UNTRANSLATED, Piece, Request, Unit, Unwritable, encode
 from apecore.storage.files import STDOUT, check_output
 from apecore.storage.lines import aligned_batches, check_aligned, without_cr
@@ -68,7 +68,7 @@ def post_edit_file(
         raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
     if not plain and src and src != mt:
         raise UserError(f"The source of {mt} is read from that file. Leave out --src.")
-    if plain and columns:
+    if plain and columns and suffix(mt)[1:] not in SIDES:
         raise UserError(f"--columns is for tables. If {mt} is one, give it as a file named .csv or .tsv.")
     if output and MODULES.get(suffix(output)) not in (None, MODULES.get(suffix(mt))):
         raise UserError(f"The output has the format of {mt}, so it cannot be called {output.name}.")
@@ -102,9 +102,8 @@ class _Run(Generic[Result]):
             texts, sources = without_cr(lines), without_cr(src[0]) if src else None
             ids = range(self.tally.segments + 1, self.tally.segments + len(lines) + 1)
             self.tally.segments += len(lines)
-            for index, (old, result) in enumerate(
-                zip(texts, self.edit(texts, sources, ids, None), strict=True)
-            ):
+            results = self.edit(texts, sources, ids, None)
+            for index, (old, result) in enumerate(zip(texts, results, strict=True)):
                 if result.text == old:
                     continue
                 try:

@@ -24,14 +24,7 @@ STATUSES: dict[Status, str] = {
     "forbidden": "forbidden|deprecated|superseded|obsolete|notrecommended|donotuse|prohibited|banned",
     "do not translate": "donottranslate|dnt|untranslatable|nontranslatable|readonly",
 }
-STATUS_FIELDS = {
-    "status",
-    "termstatus",
-    "usage",
-    "usagestatus",
-    "administrativestatus",
-    "normativeauthorization",
-}
+STATUS_FIELDS = re.compile("(?:term|usage|administrative)?status|usage|normativeauthorization")
 # Headings that stand for a language without naming it.
 SOURCE, TARGET = "source", "target"
 SIDES = {
@@ -39,6 +32,12 @@ SIDES = {
     **dict.fromkeys(("protectedterm", "protectedterms"), SOURCE),
     **dict.fromkeys(("target", "tgt", "targetterm", "targetterms", "targettext", "translation"), TARGET),
 }
+# Headings over remarks, even where they name a language, as "Definition (de)" does.
+NOTE = re.compile(
+    r"note|comment|defin|descri|context|example|status|usage|type|categ|domain|case|speech|forbid|translate"
+    r"|^(?:id|no\.?|#|pos|dnt)$",
+    re.IGNORECASE,
+)
 # These are also the codes of Indonesian and Norwegian.
 NUMBERINGS = ("id", "no")
 QUOTED = re.compile(r""""([^"]*)"|'([^']*)'|[“„]([^“„”]*)[”“]|[‘‚]([^‘‚’]*)[’‘]|[«»]([^«»]*)[»«]""")
@@ -110,12 +109,14 @@ class _Headings(NamedTuple):
             return None
         # "Term (de)", "German term" and "de_term" all name a language.
         rest = re.sub(r"(?i)^terms?[\W_]+(?=\w+$)|[\W_]+terms?$", "", heading.strip()[:100])
-        return SIDES.get(name) or language_of_heading(rest)
+        return SIDES.get(name) or (
+            None if NOTE.search(name) and name not in NUMBERINGS else language_of_heading(rest)
+        )
 
     def find(self, rows: Rows) -> tuple[int, int]:
         """The header names a language, and has nothing but titles and notes above it."""
         rows = rows[:HEADER_ROWS]
-        score, at = find_header(rows, lambda cell: self.language(cell) or bare(cell) in STATUS_FIELDS)
+        score, at = find_header(rows, lambda cell: self.language(cell) or STATUS_FIELDS.fullmatch(bare(cell)))
         if score == 1 and any(filled(row) >= filled(rows[at]) for row in rows[:at]):
             return 0, 0
         return (score, at) if score and any(map(self.language, rows[at])) else (0, 0)
@@ -127,11 +128,8 @@ def _table(rows: Sequence[tuple[int, list[str]]], label: str, headings: _Heading
     score, at = headings.find([cells for _, cells in rows])
     header = rows[at][1] if score else []
     languages = {place: code for place, cell in enumerate(header) if (code := headings.language(cell))}
-    if len(used) == 1 and not {base_language(code) for code in languages.values()} & {
-        *headings.expected,
-        SOURCE,
-        TARGET,
-    }:
+    is_headed = {base_language(code) for code in languages.values()} & {*headings.expected, SOURCE, TARGET}
+    if len(used) == 1 and not is_headed:
         header, languages = [], dict.fromkeys(used, SOURCE)  # "IT" or "Polish" may well be the first term.
     for number, cells in rows[at + 1 if header else 0 :]:
         if filled(cells) and (not languages or (header and filled(cells[len(header) :]))):
@@ -156,7 +154,7 @@ def _row_status(notes: dict[str, str]) -> Status | None:
     """From a status column, or from a tick in a column such as "Forbidden"."""
     for name, note in notes.items():
         ticked = note.casefold() in ("x", "y", "yes", "true", "1")
-        if status := status_of(note if bare(name) in (*STATUS_FIELDS, "type") else name if ticked else ""):
+        if status := status_of(note if STATUS_FIELDS.fullmatch(bare(name)) else name if ticked else ""):
             return status
     return None
 
@@ -175,7 +173,7 @@ def _concept(concept: Node, place: str) -> Entry:
 
 def _term_status(node: Node) -> Status | None:
     """TBX names a field in the `type` of a note or, in its DCT style, as an element."""
-    if bare(node.attributes.get("type", node.name)) in STATUS_FIELDS:
+    if STATUS_FIELDS.fullmatch(bare(node.attributes.get("type", node.name))):
         return status_of(node.text())
     return next(
         filter(None, (_term_status(child) for child in node.children if isinstance(child, Node))), None

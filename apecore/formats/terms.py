@@ -7,17 +7,12 @@ from pathlib import Path
 from apecore.errors import UserError
 from apecore.formats.plain import PlainText
 from apecore.formats.suffixes import is_plain, suffix
-from apecore.formats.termbase import SOURCE, TARGET, Entry, clean_term, read_termbase
+from apecore.formats.termbase import NOTE, SOURCE, TARGET, Entry, Term, clean_term, read_termbase
 from apecore.formats.unit import Request
-from apecore.languages import closest_language
+from apecore.languages import base_language, closest_language, same_code, same_language
 from apecore.storage.lines import read_lines
 
 TERMBASES = (".csv", ".tsv", ".xlsx", ".tbx")
-NOTE = re.compile(
-    r"note|comment|defin|descri|context|example|status|usage|type|categ|domain|case|speech|forbid|translate"
-    r"|^(?:id|no\.?|#|pos|dnt)$",
-    re.IGNORECASE,
-)
 # Tabs between words, or quoted cells.
 CELLS = re.compile(r"""\t|^(["']).*\1\s*[,;]\s*(?:$|["'])|^".*"[,;]\S|\S[,;]".*"$""")
 
@@ -82,6 +77,17 @@ def _usable(
             f"{path} has terms in {', '.join(codes)}, but none in {target_lang or 'the target language'}."
         )
     for entry in entries:
-        translations, originals = entry.terms.get(target, []), entry.terms.get(source, [])
+        translations, originals = _terms_in(entry, target), _terms_in(entry, source)
         kept = [term for term in originals if not translations or term.status == "do not translate"]
         yield from (term.text for term in translations + kept if term.status != "forbidden")
+
+
+def _terms_in(entry: Entry, language: str) -> list[Term]:
+    """A termbase may have `de` in one entry and `de-DE` in the next. Two regions never mix."""
+    return [
+        term
+        for code, terms in entry.terms.items()
+        if same_code(code, language)
+        or (same_language(code, language) and base_language(code) in (code.lower(), language.lower()))
+        for term in terms
+    ]

@@ -20,7 +20,7 @@ TBX_2019 = """<tbx xmlns="urn:iso:std:iso:30042:ed-2" xmlns:min="http://www.tbxi
 <min:administrativeStatus>preferredTerm-admn-sts</min:administrativeStatus></termSec>
 <termSec><term>Umfang</term><min:administrativeStatus>supersededTerm-admn-sts</min:administrativeStatus></termSec>
 </langSec></conceptEntry>
-<conceptEntry><langSec xml:lang="de-DE"><termSec><term>Acme, Inc.</term></termSec></langSec></conceptEntry>
+<conceptEntry><langSec xml:lang="de"><termSec><term>Acme, Inc.</term></termSec></langSec></conceptEntry>
 </body></text></tbx>"""
 
 
@@ -37,6 +37,7 @@ TBX_2019 = """<tbx xmlns="urn:iso:std:iso:30042:ed-2" xmlns:min="http://www.tbxi
         ("a.csv", 'Source term,Target term,Forbidden\nsize,Größe,\nsize,Umfang,x\nAcme,"Acme, Inc.",no\n'),
         ("a.tsv", "Term\tComment\nGröße\ta noun\nAcme, Inc.\n"),
         ("a.tsv", "fr\tde_DE\ntaille\tGröße\nAcme\t'Acme, Inc.'\n"),
+        ("a.tsv", "Term (de)\tDefinition (de)\nGröße\tein Maß\nAcme, Inc.\n"),
         ("a.tbx", TBX_2008),
         ("a.tbx", TBX_2019),
     ],
