@@ -14,4 +14,8 @@ def explain(error: BaseException | None) -> str | None:
     if isinstance(error, OSError) and error.strerror:
         path = error.filename2 or error.filename
         return f"{path}: {error.strerror}." if path else f"{error.strerror}."
+    if isinstance(error, UnicodeEncodeError) and "\udc80" <= error.object[error.start] <= "\udcff":
+        # That is how Python holds the stray bytes of a file name or an argument.
+        name = error.object[max(0, error.start - 100) : error.end + 50].encode(errors="surrogateescape")
+        return f"{name.decode(errors='backslashreplace')}: this name is not UTF-8. Rename it."
     return None

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import asdict
 
-from apecore.editing.loading import read_terms
 from apecore.errors import UserError
-from apecore.formats import is_plain, post_edit_file
-from apecore.formats.streams import open_output
+from apecore.formats import is_plain, post_edit_file, unit
+from apecore.formats.plain import PlainText
+from apecore.formats.streams import codec, open_output, writing
 from apecore.progress import Progress, tally
 from apecore.settings import Runtime
-from apecore.storage.files import check_output
+from apecore.storage.files import STDOUT, check_output, is_stream
 from apecore.storage.lines import read_lines, write_lines
+from pipeline.model_directory import open_model
 from pipeline.post_editor import PostEditor
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class Request(msgspec.Struct, frozen=True):
     protected_terms: str | None = None
     columns: str | None = None
     mt_command: str | None = None
+    encoding: str | None = None
+    all: bool = False
 
     @property
     def files(self) -> list[Path]:
@@ -52,10 +55,11 @@ class Request(msgspec.Struct, frozen=True):
             raise UserError(f"--mt-command translates plain lines, which {self.src} is not.")
         if self.mt == self.src == "-":
             raise UserError("Only one of --mt and --src can be standard input.")
-        if output and edits and output.resolve() == edits.resolve():
-            raise UserError(f"--output and --edits are both {output}. Choose two names.")
+        if edits and (output or STDOUT).resolve() == edits.resolve() and (output or not is_stream(edits)):
+            raise UserError(f"The output and --edits are both {edits}. Choose two names.")
+        codec(self.encoding)
         model = Path(self.model)
-        for path in filter(None, (output, edits)):
+        for path in filter(None, (output or STDOUT, edits)):
             check_output(path, [*self.files, *model.glob("*.json"), *model.glob("weights-*/**/*")])
 
 
@@ -67,7 +71,7 @@ def apply_model(
         request.model,
         mode=request.mode,
         min_confidence=request.min_confidence,
-        protected_terms=read_terms(request.protected_terms),
+        protected_terms=_terms(request),
         **asdict(runtime),
     )
     too_long = 0
@@ -86,7 +90,14 @@ def apply_model(
         assert record
         for each in result.edits:
             fields = {"segment": segment, **asdict(each), "confidence": round(each.confidence, 4)}
-            record.write(msgspec.json.encode(fields) + b"\n")
+            with writing(edits):
+                record.write(msgspec.json.encode(fields) + b"\n")
+
+    def close_edits() -> None:
+        """Before the output takes its name, so that a full disk leaves both files as they were."""
+        if record:
+            with writing(edits):
+                record.close()
 
     with ExitStack() as stack:
         mt_path, src_path = stack.enter_context(_sides(request))
@@ -98,9 +109,12 @@ def apply_model(
             edit,
             src=src_path,
             on_change=write_edits if record else None,
+            before_commit=close_edits,
             source_lang=editor.source_lang,
             target_lang=editor.target_lang,
             columns=request.columns,
+            encoding=request.encoding if request.mt else None,
+            all_entries=request.all,
         )
     left_alone = done.left_alone + Counter({"too long for the model": too_long})
     return {
@@ -120,6 +134,15 @@ def describe(counts: dict[str, Any]) -> str:
     return text
 
 
+def _terms(request: Request) -> tuple[str, ...]:
+    if not request.protected_terms:
+        return ()
+    from apecore.formats.terms import read_terms
+
+    text = open_model(Path(request.model)).text
+    return read_terms(request.protected_terms, text.source_lang, text.target_lang, request.encoding)
+
+
 @contextmanager
 def _sides(request: Request) -> Iterator[tuple[Path, Path | None]]:
     """The files of the MT and its source."""
@@ -127,8 +150,9 @@ def _sides(request: Request) -> Iterator[tuple[Path, Path | None]]:
         yield Path(request.mt), Path(request.src) if request.src else None
         return
     with tempfile.TemporaryDirectory() as folder:
-        mt, src = Path(folder, "mt"), Path(folder, "src")
-        write_lines(src, read_lines(Path(request.src or "")))  # It may be a pipe, and is read twice.
+        mt, src = Path(folder, "job.mt"), Path(folder, "job.src")
+        given = PlainText(Path(request.src or ""), unit.Request(encoding=request.encoding))
+        write_lines(src, read_lines(given))  # It may be a pipe, and is read twice.
         write_lines(mt, _translated(request.mt_command or "", read_lines(src)))
         yield mt, src
 

@@ -6,7 +6,8 @@ import signal
 import sys
 from importlib import import_module
 
-from apecore.errors import explain
+from apecore.errors import UserError, explain
+from apecore.progress import show_log
 from pipeline.process import Stopped, own_process
 
 COMMANDS = ("apply", "score", "compare", "status", "clean")
@@ -27,9 +28,12 @@ def main() -> None:
         command.set_defaults(run=module.run)
     args = parser.parse_args()
     own_process()
+    show_log()
     try:
+        if sys.stdout is None and not getattr(args, "output", None):
+            raise UserError("Standard output is closed, so the result has nowhere to go.")
         args.run(args)
-        sys.stdout.flush()
+        print(end="", flush=True)
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)  # The reader has all that it wants. A normal exit would flush again.
     except Stopped as stopped:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from types import FrameType
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -19,6 +20,7 @@ def own_process() -> None:
     """For our commands. A program that hosts `PostEditor` keeps its own signals and environment."""
     # By default an idle OpenMP thread spins for so long that PyTorch crawls on a machine that has other work.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 (closed, as by 2>&-)
     for number in SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _stop)

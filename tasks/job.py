@@ -42,6 +42,7 @@ class Job(Settings):
     dev: str | None = None
     test: str | None = None
     columns: str | None = None
+    encoding: str | None = None
     tokenized: bool = False
     kinds: tuple[tuple[str, str], ...] = ()  # The `module:name` and version of each kind in the recipe.
     stages: tuple[str, ...] = ()  # The names of those to train, in order.

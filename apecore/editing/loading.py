@@ -15,7 +15,6 @@ from apecore.editing.respacing import Respaced, Respacing
 from apecore.editing.system import System
 from apecore.settings import Runtime
 from apecore.storage.files import read_json
-from apecore.storage.lines import read_lines
 from apecore.text.spacing import Spacing
 from apecore.text.tokens import Tokenizers
 
@@ -35,10 +34,6 @@ class Step(NamedTuple):
     mode: str
     weights: Path
     calibration: Path
-
-
-def read_terms(path: Path | str | None) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, read_lines(Path(path))))) if path else ()
 
 
 def load_system(steps: Sequence[Step], spacing: Path, runtime: Runtime) -> System:

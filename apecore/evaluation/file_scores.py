@@ -33,8 +33,9 @@ def score_files(
     language: str | None,
     tokenized: bool,
     columns: str | None,
+    encoding: str | None,
 ) -> Scored:
-    rows = read_scored(pe, systems, language, columns)
+    rows = read_scored(pe, systems, language, columns, encoding)
     batch = list(islice(rows, BATCH))
     if not batch:
         raise UserError(f"{pe} has no post-edits to score against.")

@@ -109,9 +109,8 @@ class _Headings(NamedTuple):
             return None
         # "Term (de)", "German term" and "de_term" all name a language.
         rest = re.sub(r"(?i)^terms?[\W_]+(?=\w+$)|[\W_]+terms?$", "", heading.strip()[:100])
-        return SIDES.get(name) or (
-            None if NOTE.search(name) and name not in NUMBERINGS else language_of_heading(rest)
-        )
+        is_note = NOTE.search(name) and name not in NUMBERINGS
+        return SIDES.get(name) or (None if is_note else language_of_heading(rest))
 
     def find(self, rows: Rows) -> tuple[int, int]:
         """The header names a language, and has nothing but titles and notes above it."""

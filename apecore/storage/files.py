@@ -78,10 +78,6 @@ def copy_files(sources: Mapping[Path, Path]) -> None:
                     shutil.copyfileobj(old, new)
 
 
-def copy_file(source: Path, target: Path) -> None:
-    copy_files({target: source})
-
-
 def same_content(source: Path, target: Path) -> bool:
     return target.is_file() and not is_stream(target) and file_digest(target) == file_digest(source)
 

@@ -13,8 +13,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--edits", metavar="FILE", type=Path, help="also write each edit, as JSON Lines")
     add("--mode", default="best", help="best (default) or fast")
     add("--min-confidence", metavar="P", type=float, default=0.0, help="make only edits this sure (0 to 1)")
-    add("--protected-terms", metavar="FILE", help="terms, one a line, that no edit may touch")
+    add("--protected-terms", metavar="FILE", help="terms that no edit may touch: lines, a table or TBX")
     add("--columns", help="the columns of a table, such as src=English,mt=3")
+    add("--encoding", metavar="NAME", help="of text files that have no BOM and declare none (UTF-8)")
+    add("--all", action="store_true", help="also edit PO entries that are not fuzzy")
     add("--mt-command", metavar="COMMAND", help="make the MT from --src with this line-by-line engine")
     add("--mt-version", help="accepted as in PostEdit; this command caches nothing")
     add("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
@@ -23,11 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from apecore.progress import log, show_log
+    from apecore.progress import log
     from pipeline.applying import Request, apply_model, describe
     from pipeline.runtime import make_runtime
 
-    show_log()
     request = Request(**{name: getattr(args, name) for name in Request.__struct_fields__})
     output = None if args.output == Path("-") else args.output
     request.check(output, args.edits)

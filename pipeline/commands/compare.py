@@ -27,7 +27,7 @@ def compare(args: Namespace) -> dict[str, Any]:
 
     paths = [args.baseline, *args.systems]
     scorer, segments, statistics, _ = score_files(
-        args.pe, paths, args.metrics, args.target_lang, args.tokenized, args.columns
+        args.pe, paths, args.metrics, args.target_lang, args.tokenized, args.columns, args.encoding
     )
     estimates = [{name: bootstrap(scorer.metrics[name], rows[name]) for name in rows} for rows in statistics]
     systems = [

@@ -29,7 +29,7 @@ def score(args: Namespace) -> dict[str, Any]:
     # Which segments improved is always judged by TER.
     systems, needed = ([args.mt, args.hyp], {"ter", *args.metrics}) if args.mt else ([args.hyp], args.metrics)
     scorer, segments, statistics, modified = score_files(
-        args.pe, systems, list(needed), args.target_lang, args.tokenized, args.columns
+        args.pe, systems, list(needed), args.target_lang, args.tokenized, args.columns, args.encoding
     )
     mt, hyp = statistics[0], statistics[-1]
     result: dict[str, Any] = scorer.scores({name: hyp[name] for name in args.metrics})

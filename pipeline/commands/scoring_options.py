@@ -16,6 +16,7 @@ def add_scoring_options(parser: ArgumentParser) -> None:
     parser.add_argument("--tokenized", action="store_true", help="the text is tokenised: split it at spaces")
     parser.add_argument("--target-lang", metavar="CODE", help="the language of the text")
     parser.add_argument("--columns", help="the columns of a table, as in mt=Raw,pe=Final")
+    parser.add_argument("--encoding", metavar="NAME", help="of files with no BOM that declare none (UTF-8)")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 

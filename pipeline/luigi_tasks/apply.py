@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from apecore.errors import UserError
 from apecore.settings import Runtime
-from apecore.storage.files import copy_file, same_content, value_digest
+from apecore.storage.files import copy_files, same_content, value_digest
 from pipeline.applying import Request, apply_model, describe
 from pipeline.kinds import locate
 from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
@@ -57,6 +57,7 @@ class PostEdit(EntryTask):
     src = option("The source of plain MT, line for line.")
     output = option("The post-edited file.")
     edits = option("Also write each edit to this file, as JSON Lines.")
+    all: Any = luigi.BoolParameter(description="Also edit PO entries that are not fuzzy.", positional=False)
     mode = option("best or fast.", "best")
     min_confidence = option("Make only the edits that are at least this sure, from 0 to 1.", "0")
 
@@ -68,8 +69,8 @@ class PostEdit(EntryTask):
             confidence = float(self.min_confidence)
         except ValueError as error:
             raise UserError(f"--min-confidence takes a number, not '{self.min_confidence}'.") from error
-        optional: dict[str, Any] = {"columns": self.columns or None, "mt_command": self.mt_command or None}
-        return Request(mode=self.mode, min_confidence=confidence, **paths, **optional)
+        optional: Any = {name: getattr(self, name) or None for name in ("columns", "encoding", "mt_command")}
+        return Request(mode=self.mode, min_confidence=confidence, all=self.all, **paths | optional)
 
     @cached_property
     def targets(self) -> dict[str, Path]:
@@ -102,8 +103,7 @@ class PostEdit(EntryTask):
         return all(same_content(self.stage.directory / name, path) for name, path in self.targets.items())
 
     def deliver(self) -> None:
-        for name, path in self.targets.items():
-            copy_file(self.stage.directory / name, path)
+        copy_files({path: self.stage.directory / name for name, path in self.targets.items()})
 
     def summary(self) -> list[str]:
         return [describe(self.stage.manifest.counts), f"The result is in {self.output}."]

@@ -14,6 +14,8 @@ from apecore import formats
 from apecore.crawl import shards
 from apecore.data.example import write_example
 from apecore.errors import UserError
+from apecore.formats.streams import codec
+from apecore.languages import CODE
 from apecore.progress import log
 from apecore.settings import Runtime
 from apecore.storage.files import check_output, file_digest
@@ -44,7 +46,8 @@ class EntryTask(luigi.Task):
     mt_command = option("A command that translates line by line, to make the MT side from the source.")
     mt_version = option("Change it when the engine behind --mt-command changes.")
     columns = option("The columns of a table, such as src=English,mt=Raw,pe=3.")
-    protected_terms = option("A file of terms, one a line, that no edit may touch.")
+    encoding = option("The encoding of text files that have no BOM and declare none.", "UTF-8")
+    protected_terms = option("Terms that no edit may touch: one a line, a table or TBX.")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -52,6 +55,7 @@ class EntryTask(luigi.Task):
         self.task_id += f"_{uuid.uuid4().hex[:8]}"
         check_output(Path(self.work_dir), [], folder=True)
         self.preflight()
+        self.requires()  # Luigi would bury an error here, such as a name that is not UTF-8, in a traceback.
         if CmdlineParser.get_instance():  # Made in Python, a task leaves the scheduler to its caller.
             declare_resources()
         work_dir.enter(Path(self.work_dir).absolute())
@@ -150,6 +154,7 @@ class JobTask(EntryTask):
         return Job(
             work_dir=str(Path(self.work_dir).absolute()),
             columns=self.columns or None,
+            encoding=None if self.is_example else codec(self.encoding),
             tokenized=self.tokenized,
             kinds=tuple(map(locate, kinds)),
             stages=stages,
@@ -187,7 +192,7 @@ class JobTask(EntryTask):
         self.require("train", "target_lang")
         for name in ("source_lang", "target_lang"):
             code = getattr(self, name)
-            if code and not re.fullmatch(r"[A-Za-z]{2,3}([-_.@][\w.@-]+)?", code):
+            if code and not CODE.fullmatch(code):
                 flag = f"--{name.replace('_', '-')}"
                 raise UserError(f"{flag} takes a language code, such as de or pt_BR, not '{code}'.")
         specs = {name: getattr(self, name) for name in ("train", "dev", "test", "synthetic")}

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from apecore.errors import UserError
-from apecore.storage.files import check_output, copy_file, same_content
+from apecore.storage.files import check_output, copy_files, same_content
 from apecore.storage.lines import read_lines, write_lines
 from apecore.synthetic.summary import funnel_table
 from pipeline.luigi_tasks.entry import EXAMPLE, EXAMPLE_DATA, JobTask, option
@@ -118,7 +118,7 @@ class BuildSyntheticCorpus(_CrawlTask):
                 old.unlink(missing_ok=True)
         for new, old in self._copies():
             if new.exists():
-                copy_file(new, old)
+                copy_files({old: new})
         write_lines(self.targets()[-1], [GeneratedWords(self.job).summary()])
 
     def summary(self) -> list[str]:

@@ -43,6 +43,7 @@ class ReadCorpus(SplitStage):
             "source_lang": job.source_lang,
             "target_lang": job.target_lang,
             "columns": job.columns,
+            "encoding": job.encoding,
             "need_mt": job.mt_command is None,
         }
 

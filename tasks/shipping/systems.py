@@ -8,8 +8,9 @@ import luigi
 import msgspec
 
 from apecore.editing.kinds import BEST, MODES
-from apecore.editing.loading import Step, TextSettings, load_editor, read_terms
+from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.editing.respacing import SPACING, Respacing
+from apecore.formats.terms import read_terms
 from apecore.progress import log
 from apecore.settings import Runtime
 from apecore.storage.corpus import Triple
@@ -37,7 +38,7 @@ def steps(last: CorrectorStage) -> list[Calibrate]:
 
 
 def text_settings(job: Job) -> TextSettings:
-    terms = read_terms(job.protected_terms)
+    terms = read_terms(job.protected_terms, job.source_lang, job.target_lang, job.encoding)
     return TextSettings(job.source_lang, job.target_lang, job.tokenized, job.recipe.protect, terms)
 
 

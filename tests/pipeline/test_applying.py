@@ -92,6 +92,7 @@ def test_a_closed_pipe_is_quiet(phrase_model, mt):
         (["--edits", "new.mt"], "also an input"),
         (["--output", "moved/model.json"], "also an input"),
         (["--output", "/dev/full"], "No space left"),
+        (["--encoding", "klingon"], "no encoding called"),
         (["--mode", "quick"], "best or fast"),
         (["--src", "absent"], "absent"),
     ],
@@ -100,6 +101,53 @@ def test_mistakes_lose_nothing(moved, postedit, mt, options, cause):
     result = postedit("apply", "moved", "--mt", "new.mt", *options, cwd=mt.parent, check=False)
     assert result.returncode == 1 and cause in result.stderr.splitlines()[-1]
     assert mt.read_text() == f"{FIXED}\n{MT}\n"
+
+
+def test_a_full_disk_for_the_edits_leaves_the_output(phrase_model, postedit, mt):
+    (mt.parent / "out").write_text("earlier")
+    options = "--mt", mt, "--output", "out", "--edits", "/dev/full"
+    result = postedit("apply", phrase_model, *options, cwd=mt.parent, check=False)
+    assert "Cannot write /dev/full: No space" in result.stderr
+    assert (result.returncode, (mt.parent / "out").read_text()) == (1, "earlier")
+
+
+@pytest.mark.parametrize(
+    ("rest", "said", "log"),
+    [
+        ("--output /dev/stdout >> log", "Changed 1", f"earlier\n{FIXED}\n{FIXED}\n"),
+        ("--output log >&-", "Changed 1", f"{FIXED}\n{FIXED}\n"),
+        (">> new.mt", "also an input", "earlier\n"),
+        (">&-", "Standard output is closed", "earlier\n"),
+    ],
+)
+def test_redirections_lose_nothing(phrase_model, mt, rest, said, log):
+    (mt.parent / "log").write_text("earlier\n")
+    program = Path(sys.executable).with_name("postedit")
+    command = ["sh", "-c", f'"$0" apply "$1" --mt new.mt {rest}', program, phrase_model]
+    result = subprocess.run(command, cwd=mt.parent, stderr=subprocess.PIPE, text=True)
+    assert said in result.stderr.splitlines()[-1] and result.returncode == ("Changed" not in said)
+    assert ((mt.parent / "log").read_text(), mt.read_text()) == (log, f"{FIXED}\n{MT}\n")
+
+
+def test_a_latin_1_folder_works_or_is_named(phrase_model, postedit, luigi_command, mt):
+    folder = mt.parent / os.fsdecode(b"Gr\xf6\xdfe")
+    folder.mkdir()
+    options = "--mt", shutil.copy(mt, folder), "--output", folder / "out"
+    postedit("apply", phrase_model, *options)
+    assert (folder / "out").read_text() == f"{FIXED}\n{FIXED}\n"
+    result = luigi_command("PostEdit", "--model", phrase_model, *options, cwd=folder, check=False)
+    assert result.returncode and "not UTF-8" in result.stderr
+
+
+def test_all_and_encoding_reach_the_readers(phrase_model, postedit, luigi_command, tmp_path):
+    catalogue = 'msgid "You can delete the file at any time."\nmsgstr "{}"\n'
+    (tmp_path / "de.po").write_text(catalogue.format(MT), "cp1252")
+    (tmp_path / "terms.csv").write_text("en;de\nsize;Größe\nrecord;Akte\n", "cp1252")
+    options = "--mt", "de.po", "--output", "out.po", "--encoding", "cp1252", "--all"
+    luigi_command("PostEdit", "--model", phrase_model, *options, cwd=tmp_path)
+    assert (tmp_path / "out.po").read_text("cp1252") == catalogue.format(FIXED)
+    result = postedit("apply", phrase_model, *options, "--protected-terms", "terms.csv", cwd=tmp_path)
+    assert result.stderr == "Changed 0 of 1 segments.\n"
 
 
 def test_any_damage_to_a_model_is_a_clear_error(moved):

@@ -33,6 +33,13 @@ def test_score_prints_only_the_metrics_asked_for(run):
     assert "tok:none" in run(score, "--hyp mt --pe pe --tokenized")
 
 
+def test_the_encoding_can_be_named(run, tmp_path):
+    (tmp_path / "latin").write_text("Größe\n", "cp1252")
+    (tmp_path / "bom").write_text("Größe\n", "utf-16")
+    assert run(score, "--hyp latin --pe bom --encoding cp1252 --json")["ter"] == 0
+    assert run(compare, "bom latin --pe bom --encoding cp1252 --json")["systems"][1]["ter"] == 0
+
+
 def test_score_beside_the_mt(run):
     result = run(score, "--hyp ape --pe pe --mt mt --metrics bleu --json")
     assert (result["modified"], result["improved"], result["deteriorated"]) == (330, 300, 10)

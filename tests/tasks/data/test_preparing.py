@@ -6,6 +6,7 @@ import pytest
 from apecore.errors import UserError
 from apecore.storage.corpus import Corpus, read_triples
 from tasks.data.preparing import FilterTriples, HeldOut, Tokenise
+from tasks.data.reading import ReadCorpus
 from tasks.job import Recipe
 
 SIDES = ("src", "mt", "pe")
@@ -27,6 +28,13 @@ def set_line(path, index, text):
     lines = path.read_text().split("\n")
     lines[index] = text
     path.write_text("\n".join(lines))
+
+
+def test_training_reads_the_named_encoding(job_with, data, build):
+    (data / "a.csv").write_text("src;mt;pe\nsize;Grösse;Größe\n", "cp1252")
+    stage = ReadCorpus(job_with(train=str(data / "a.csv"), encoding="cp1252"), "train")
+    build(stage)
+    assert list(read_triples(stage.directory / "triples.jsonl")) == [("size", "Grösse", "Größe")]
 
 
 def test_an_edit_reruns_only_what_depends_on_it(job_with, data, build):
