@@ -1,6 +1,7 @@
 """Line-aligned text files, plain or compressed. Only a line feed ends a segment."""
 
 import codecs
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import StringIO, TextIOWrapper
@@ -21,6 +22,8 @@ BOMS = {BOM.encode(name): name for name in ("UTF-8", "UTF-32-LE", "UTF-32-BE", "
 
 def raw_blocks(path: Path) -> Iterator[bytes]:
     """The bytes of a plain or compressed file; `-` is standard input."""
+    if str(path) == "-" and sys.stdin is None:
+        raise UserError("Standard input is closed.")
     try:
         with xopen(str(path), "rb", threads=0) as file:
             while block := file.read(BLOCK_BYTES):
