@@ -60,7 +60,10 @@ class Request(msgspec.Struct, frozen=True):
         codec(self.encoding)
         model = Path(self.model)
         for path in filter(None, (output or STDOUT, edits)):
-            check_output(path, [*self.files, *model.glob("*.json"), *model.glob("weights-*/**/*")])
+            check_output(
+                path,
+                [*self.files, *model.glob("*.json"), *model.glob("*.sqlite"), *model.glob("weights-*/**/*")],
+            )
 
 
 def apply_model(

@@ -21,6 +21,9 @@ def _lazy(reference: str) -> Callable[..., Any]:
     return lambda *arguments: resolve_name(reference)(*arguments)
 
 
+MEMORY = Kind(
+    "memory", _lazy("apecore.memory.memory:load"), stage=_lazy("tasks.memory.seed:Seed"), gated=False
+)
 PHRASE = Kind(
     "phrase",
     _lazy("moses_wrappers.corrector:load"),
@@ -44,7 +47,7 @@ NEURAL = Kind(
     figures=("curves", "attention"),
 )
 # In the order in which they may be chained. Other packages' kinds come after them.
-BUILT_IN = {"phrase": f"{__name__}:PHRASE", "neural": f"{__name__}:NEURAL"}
+BUILT_IN = {"memory": f"{__name__}:MEMORY", "phrase": f"{__name__}:PHRASE", "neural": f"{__name__}:NEURAL"}
 
 
 @cache

@@ -1,6 +1,7 @@
-"""Applying a trained model from Python."""
+"""Applying and teaching a model from Python."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
+from itertools import repeat
 from pathlib import Path
 
 import msgspec
@@ -9,10 +10,14 @@ from apecore.editing.editor import Editor, Result
 from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.editing.respacing import Respaced
 from apecore.errors import UserError
+from apecore.memory.exact import context_of
+from apecore.memory.memory import Forgotten, Learnt
+from apecore.memory.store import PostEdit
 from apecore.text.limits import Limits
 from pipeline.kinds import find_kind
 from pipeline.model_directory import Model, load_model
 from pipeline.runtime import make_runtime
+from pipeline.teaching import Teacher, create_model
 
 BATCH_SIZE = 2000
 
@@ -20,11 +25,24 @@ BATCH_SIZE = 2000
 class PostEditor:
     """A saved model, ready to post-edit. It may be shared by threads, and used after a fork."""
 
-    def __init__(self, editor: Editor, text: TextSettings, idle: str | None) -> None:
-        self._editor = editor
+    def __init__(self, editor: Editor, text: TextSettings, idle: str | None, teacher: Teacher) -> None:
+        self._editor, self._idle, self._teacher = editor, idle, teacher
+        self.memory = teacher.memory
         self.needs_source = editor.corrector.needs_source
         self.source_lang, self.target_lang = text.source_lang, text.target_lang
-        self.why_unchanged = idle  # Set if the gate let no system through, and all MT comes back as it is.
+
+    @property
+    def why_unchanged(self) -> str | None:
+        """Set if all MT comes back as it is: the gate let no system through, and the memory is empty."""
+        return self._idle if self._idle and self.memory.is_empty() else None
+
+    @classmethod
+    def create(
+        cls, path: str | Path, *, source_lang: str | None, target_lang: str, tokenized: bool = False
+    ) -> "PostEditor":
+        """Open the model at `path`, which is made, with nothing but an empty memory, if there is none."""
+        create_model(Path(path), source_lang, target_lang, tokenized)
+        return cls.load(path)
 
     @classmethod
     def load(
@@ -63,10 +81,12 @@ class PostEditor:
                 Step(find_kind(each.stage), each.mode, weights / each.stage, weights / each.calibration)
                 for each in chosen.steps
             ]
-            editor = load_editor(steps, text, weights / "spacing.json", runtime, min_confidence)
-            return cls(
-                editor, text, None if steps or isinstance(editor.corrector, Respaced) else chosen.reason
+            teacher = Teacher(Path(path), model)
+            editor = load_editor(
+                steps, text, weights / "spacing.json", runtime, min_confidence, teacher.memory
             )
+            idle = None if steps or isinstance(editor.corrector, Respaced) else chosen.reason
+            return cls(editor, text, idle, teacher)
 
         return load_model(Path(path), load)
 
@@ -86,9 +106,7 @@ class PostEditor:
         sources = None if src is None else _strings(src, "src")
         if sources is None and self.needs_source:
             raise UserError("This model reads the source as well as the MT. Pass it as src.")
-        for name, side in {"src": sources, "ids": ids, "limits": limits}.items():
-            if side is not None and len(side) != len(targets):
-                raise UserError(f"mt has {len(targets):,} segments, but {name} has {len(side):,}.")
+        _check_lengths(targets, src=sources, ids=ids, limits=limits)
         results = []
         for start in range(0, len(targets), BATCH_SIZE):
             batch = slice(start, start + BATCH_SIZE)
@@ -96,6 +114,41 @@ class PostEditor:
                 targets[batch], sources and sources[batch], ids and ids[batch], limits and limits[batch]
             )
         return results
+
+    def learn(
+        self,
+        mt: Iterable[str],
+        pe: Iterable[str],
+        src: Iterable[str] | None = None,
+        *,
+        ids: Sequence[str | int] | None = None,
+    ) -> Learnt:
+        """Add post-edits to the memory. They are saved in the model when this returns.
+
+        `mt` is the engine's own, not what `edit` made of it. The result counts those `.learnt` and, by
+        reason, those `.refused`.
+        """
+        return self._teacher.learn(_post_edits(mt, pe, src, ids))
+
+    def forget(self, mt: Iterable[str], pe: Iterable[str], src: Iterable[str] | None = None) -> Forgotten:
+        """Take post-edits out of the memory, with all that it drew from them."""
+        return self.memory.forget(_post_edits(mt, pe, src, None))
+
+
+def _post_edits(
+    mt: Iterable[str], pe: Iterable[str], src: Iterable[str] | None, ids: Sequence[str | int] | None
+) -> list[PostEdit]:
+    targets, post_edits = _strings(mt, "mt"), _strings(pe, "pe")
+    sources = None if src is None else _strings(src, "src")
+    _check_lengths(targets, pe=post_edits, src=sources, ids=ids)
+    none = repeat(None)
+    return list(map(PostEdit, sources or none, targets, post_edits, map(context_of, ids or none)))
+
+
+def _check_lengths(mt: Sized, **sides: Sized | None) -> None:
+    for name, side in sides.items():
+        if side is not None and len(side) != len(mt):
+            raise UserError(f"mt has {len(mt):,} segments, but {name} has {len(side):,}.")
 
 
 def _strings(values: Iterable[str], name: str) -> list[str]:

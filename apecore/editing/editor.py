@@ -1,6 +1,6 @@
 """Post-editing the user's own strings, with any corrector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -39,6 +39,8 @@ class Editor:
     spacing: Spacing
     guards: Sequence[Guard] = ()
     min_confidence: float = 0.0
+    # Each segment's earlier post-edit, if it has one. That is the user's own word, so no guard sees it.
+    recall: Callable[[Sequence[Segment]], list[Result | None]] = lambda segments: [None] * len(segments)
 
     def edit(
         self,
@@ -48,6 +50,11 @@ class Editor:
         limits: Sequence[Limits | None] | None = None,
     ) -> list[Result]:
         segments = make_segments(self.tokenizers, mt, src, ids, limits)
+        known = self.recall(segments)
+        edited = iter(self._edit([each for each, old in zip(segments, known, strict=True) if not old]))
+        return [old or next(edited) for old in known]
+
+    def _edit(self, segments: Sequence[Segment]) -> list[Result]:
         return [
             self.apply(segment, edits)
             if edits

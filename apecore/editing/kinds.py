@@ -27,6 +27,8 @@ class Kind:
     libraries: The distributions whose versions shape its edits.
     programs: `programs(runtime)` lists other files that do, such as an outside command's.
     figures: Which of the report's `curves` and `attention` its stage writes, as `NAME.json`.
+    gated: False for the memory, which answers to its own record. It is not calibrated, and follows whatever
+        the gate ships. Its stage also writes `check.json` and `test.json`, the texts that users would get.
     """
 
     name: str
@@ -42,3 +44,4 @@ class Kind:
     libraries: tuple[str, ...] = ()
     programs: Callable[[Runtime], list[Path]] = lambda runtime: []
     figures: tuple[str, ...] = ()
+    gated: bool = True

@@ -35,7 +35,9 @@ def decide(
     best = {
         mode: choose({name: verdicts[name] for name in names}) or fallback for mode, names in modes.items()
     }
-    return Decision(verdicts, best if gate else {mode: names[-1] for mode, names in modes.items()})
+    return Decision(
+        verdicts, best if gate else {mode: names[-1] if names else None for mode, names in modes.items()}
+    )
 
 
 def assess(

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import count
+from typing import Any
 
 from apecore.errors import UserError
 from apecore.formats.pairing import counterparts, describe, not_a_post_edit, units
@@ -15,7 +17,12 @@ from apecore.storage.lines import read_aligned
 NO_MT = "no MT"
 
 
-def read_corpus(
+def read_corpus(spec: str, *languages: str | None, **options: Any) -> Iterator[Triple]:
+    """`read_with_ids`, without the ids."""
+    return (triple for triple, _ in read_with_ids(spec, *languages, **options))
+
+
+def read_with_ids(
     spec: str,
     source_lang: str | None = None,
     target_lang: str | None = None,
@@ -24,7 +31,7 @@ def read_corpus(
     encoding: str | None = None,
     need_mt: bool = True,
     skipped: Counter[str] | None = None,
-) -> Iterator[Triple]:
+) -> Iterator[tuple[Triple, str | int]]:
     """The triples that `spec` names. Segments that are not post-edits are counted, by reason, in `skipped`.
 
     Without `need_mt`, a triple may have no MT, but then it has a source to make one from.
@@ -32,7 +39,7 @@ def read_corpus(
     request = Request(source_lang, target_lang, columns, encoding)
     for dataset in datasets(spec):
         if is_plain(dataset.pe):
-            yield from _plain_triples(dataset, request, need_mt)
+            yield from zip(_plain_triples(dataset, request, need_mt), count(1))
         else:
             yield from _bilingual_triples(
                 dataset, request, need_mt, Counter() if skipped is None else skipped
@@ -52,7 +59,7 @@ def _plain_triples(dataset: Dataset, request: Request, need_mt: bool) -> Iterato
 
 def _bilingual_triples(
     dataset: Dataset, request: Request, need_mt: bool, skipped: Counter[str]
-) -> Iterator[Triple]:
+) -> Iterator[tuple[Triple, str | int]]:
     reasons: Counter[str] = Counter()
     found = False
     for unit, reason in _with_mt(dataset, request):
@@ -63,7 +70,7 @@ def _bilingual_triples(
             reasons[reason] += 1
         else:
             found = True
-            yield Triple(unit.src, unit.mt, unit.target)
+            yield Triple(unit.src, unit.mt, unit.target), unit.id
     skipped.update(reasons)
     # One job of many may have nothing to learn from, but a file without any MT is a mistake in the command.
     if not found and (reasons[NO_MT] or reasons["not in the MT file"]):

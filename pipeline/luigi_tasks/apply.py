@@ -16,6 +16,7 @@ from pipeline.applying import Request, apply_model, describe
 from pipeline.kinds import locate
 from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
 from pipeline.model_directory import MODEL, open_model
+from pipeline.teaching import memory_version
 from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
 from tasks.job import Job
@@ -40,6 +41,7 @@ class Apply(Stage):
             key[name] = key[name] and [Path(key[name]).suffixes, Path(key[name])]
         # The model's own file has the checksums of all its weights. A command may hold a secret.
         key |= {"model": Path(request.model, MODEL), "mt_command": value_digest(request.mt_command)}
+        key["memory"] = memory_version(Path(request.model))
         key["kinds"] = [self.job.given_kind(name) for name in self.job.stages]
         return {"request": Given(request, key), "results": self.results, "device": self.runtime}
 

@@ -123,7 +123,7 @@ class JobTask(EntryTask):
     source_lang = option("The language of the source, such as en.")
     target_lang = option("The language of the MT, such as de or pt_BR.")
     tokenized: Any = luigi.BoolParameter(description="The triples are already tokenised.", positional=False)
-    stages = option("The correctors to train, such as phrase or phrase,neural.", "both")
+    stages = option("The correctors to train, such as phrase or memory,phrase.", "memory,phrase,neural")
     recipe = option("A bundled recipe, such as quick, or a TOML file.")
     set = option("key=value,key=value over the recipe, such as gate=off.")
     engine = option("embedded or moses, for the phrase stage.", "embedded")

@@ -15,13 +15,14 @@ from apecore.storage.files import check_output, file_digest
 from pipeline import model_directory
 from pipeline.luigi_tasks.entry import EXAMPLE, EXAMPLE_DATA, JobTask
 from pipeline.model_directory import Contents, Mode, Model, SavedStep
+from pipeline.teaching import UNTAUGHT
 from tasks.cache.stage import Stage
 from tasks.data.preparing import FilterTriples, Tokenise
 from tasks.data.reading import ReadCorpus
 from tasks.job import Job
 from tasks.shipping.calibration import trained
 from tasks.shipping.gate import Evaluate, Gate
-from tasks.shipping.systems import Respace, candidates, steps, text_settings
+from tasks.shipping.systems import Respace, candidates, steps, text_settings, ungated
 
 
 class Report(Stage):
@@ -60,12 +61,16 @@ def model_contents(job: Job) -> Contents:
     weights = {"spacing.json": Respace(job).path("spacing.json").read()}
     modes = {}
     for mode, system in decision.shipped.items():
-        modes[mode] = Mode([], decision.verdicts[system or list(candidates(job, mode))[-1]].reason)
+        judged = [system] if system else list(candidates(job, mode))
+        modes[mode] = Mode([], decision.verdicts[judged[-1]].reason if judged else UNTAUGHT)
         for step in steps(candidates(job)[system]) if system and system != SPACING else []:
             saved, folder = SavedStep(step.kind, step.mode), trained(job, step.kind).path("model")
             modes[mode].steps.append(saved)
             weights[saved.calibration] = step.path("calibration.json").read()
             weights |= {step.kind + name: Path(f"{folder.read()}{name}") for name in folder.digests()}
+    for kind, stage in ungated(job).items():
+        folder = stage.path("model")
+        weights |= {kind + name: Path(f"{folder.read()}{name}") for name in folder.digests()}
     model = Model(
         text=text_settings(job),
         modes=modes,

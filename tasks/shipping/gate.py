@@ -13,7 +13,7 @@ from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
 from tasks.data.preparing import HeldOut, Tokenise
 from tasks.job import Job
-from tasks.shipping.systems import Respace, candidates, outputs, respaced, text_settings
+from tasks.shipping.systems import Respace, candidates, outputs, respaced, text_settings, ungated
 
 
 def _sides(triples: list[Triple]) -> tuple[list[str], list[str]]:
@@ -70,6 +70,10 @@ class Evaluate(Stage):
         return {
             "decision": Gate(job).decision,
             "parts": {part: [HeldOut(job).triples(part), outputs(job, part)] for part in parts},
+            "last": [
+                [name, {part: stage.json(f"{part}.json") for part in parts}]
+                for name, stage in ungated(job).items()
+            ],
             "respacing": _respacing(job),
             "post_edits": Tokenise(job).path("train.pe"),
             "text": job.tokenizers,
@@ -80,6 +84,7 @@ class Evaluate(Stage):
         out: Path,
         decision: Decision,
         parts: dict[str, Any],
+        last: list[Any],
         respacing: dict[str, Any],
         post_edits: Path,
         text: Tokenizers,
@@ -93,11 +98,22 @@ class Evaluate(Stage):
         if "test" in parts and not all(texts for _, texts in parts["test"][1]):
             log.warning("--test is not scored: a stage reads the source, and it has none.")
             del parts["test"]
+        final = shipped
+        for name, texts in last:
+            # It follows the system that ships, so its texts are what users get.
+            if (
+                shipped
+                or not decision.verdicts
+                or any(texts[part] != _sides(parts[part][0])[0] for part in parts)
+            ):
+                final = name
+                for part, (_, systems) in parts.items():
+                    systems.append([name, texts[part]])
         results = {
             part: evaluate(
                 *_sides(triples),
                 respaced(triples, **respacing) | dict(systems),
-                shipped,
+                final,
                 scorer,
                 text.target.words,
                 content,
@@ -106,5 +122,5 @@ class Evaluate(Stage):
         }
         write_json(
             out / "scores.json",
-            summarise(decision.verdicts, shipped, scorer, results["check"], results.get("test")),
+            summarise(decision.verdicts, shipped or final, scorer, results["check"], results.get("test")),
         )

@@ -7,6 +7,7 @@ from typing import Any
 import luigi
 import msgspec
 
+from apecore.editing.editor import Editor
 from apecore.editing.kinds import BEST, MODES
 from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.editing.respacing import SPACING, Respacing
@@ -19,7 +20,7 @@ from apecore.text.tokens import Tokenizer
 from tasks.cache.stage import Stage
 from tasks.data.preparing import FilterTriples, HeldOut, Tokenise
 from tasks.job import Job
-from tasks.shipping.calibration import Calibrate, CorrectorStage, chained_before
+from tasks.shipping.calibration import Calibrate, CorrectorStage, chained_before, trained
 
 
 def candidates(job: Job, *modes: str) -> dict[str, Calibrate]:
@@ -28,8 +29,14 @@ def candidates(job: Job, *modes: str) -> dict[str, Calibrate]:
         Calibrate(job, kind, mode if mode in job.kind(kind).modes else BEST)
         for mode in modes or MODES
         for kind in job.stages
+        if job.kind(kind).gated
     ]
     return {stage.system: stage for stage in stages}
+
+
+def ungated(job: Job) -> dict[str, Stage]:
+    """The stage of each kind that follows whatever the gate ships."""
+    return {kind: trained(job, kind) for kind in job.stages if not job.kind(kind).gated}
 
 
 def steps(last: CorrectorStage) -> list[Calibrate]:
@@ -113,10 +120,14 @@ class Decode(CorrectorStage):
     @staticmethod
     def build(out: Path, system: list[dict[str, Any]], triples: list[Triple], **options: Any) -> None:
         editor = load_editor([Step(**step) for step in system], **options)
-        sources = [triple.src or "" for triple in triples] if any(triple.src for triple in triples) else None
-        able = sources is not None or not editor.corrector.needs_source
-        results = editor.edit([triple.mt or "" for triple in triples], sources) if able else []
-        write_json(out / "texts.json", [result.text for result in results])
+        write_json(out / "texts.json", decoded(editor, triples))
+
+
+def decoded(editor: Editor, triples: list[Triple]) -> list[str]:
+    sources = [triple.src or "" for triple in triples] if any(triple.src for triple in triples) else None
+    able = sources is not None or not editor.corrector.needs_source
+    results = editor.edit([triple.mt or "" for triple in triples], sources) if able else []
+    return [result.text for result in results]
 
 
 def outputs(job: Job, part: str) -> list[list[Any]]:

@@ -1,0 +1,71 @@
+"""The options of the commands that read post-edits."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from apecore.memory.store import PostEdit
+
+
+def add_post_edit_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--train",
+        required=True,
+        metavar="DATA",
+        help="a prefix of .src, .mt and .pe, a file, a glob or a comma list",
+    )
+    add("--columns", help="the columns of a table, such as src=English,mt=Raw,pe=3")
+    add("--encoding", metavar="NAME", help="of text files that have no BOM and declare none (UTF-8)")
+    add("--source-lang", metavar="CODE", help="such as en")
+    add("--target-lang", metavar="CODE", help="such as de or pt_BR")
+
+
+def read_post_edits(
+    args: Namespace, source_lang: str | None, target_lang: str | None, need_mt: bool
+) -> list["PostEdit"]:
+    """All of them, so that a fault in a file is found before any is used."""
+    from apecore.errors import UserError
+    from apecore.formats.reading import read_with_ids
+    from apecore.memory.exact import context_of
+    from apecore.memory.store import PostEdit
+    from apecore.progress import log, tally
+
+    skipped = Counter[str]()
+    triples = read_with_ids(
+        args.train,
+        source_lang,
+        target_lang,
+        columns=args.columns,
+        encoding=args.encoding,
+        need_mt=need_mt,
+        skipped=skipped,
+    )
+    post_edits = [PostEdit(src, mt or "", pe, context_of(name)) for (src, mt, pe), name in triples]
+    if not post_edits:
+        raise UserError(f"{args.train} has no post-edits{f', only {tally(skipped)}' if skipped else ''}.")
+    if skipped:
+        log.info("%s: skipped %s", args.train, tally(skipped))
+    return post_edits
+
+
+def add_lesson_options(parser: ArgumentParser) -> None:
+    add_post_edit_options(parser)
+    add = parser.add_argument
+    add(
+        "--mt-command",
+        metavar="COMMAND",
+        help="make the MT that the data lacks with this line-by-line engine",
+    )
+    add("--tokenized", action="store_true", help="a new model's text is already tokenised")
+
+
+def read_with_mt(args: Namespace, source_lang: str | None, target_lang: str | None) -> list["PostEdit"]:
+    post_edits = read_post_edits(args, source_lang, target_lang, need_mt=not args.mt_command)
+    if args.mt_command and (sources := [each.src for each in post_edits if each.src and not each.mt]):
+        from apecore.data.mt_command import translate
+
+        made = dict(zip(sources, translate(args.mt_command, sources), strict=True))
+        return [each if each.mt else each._replace(mt=made.get(each.src or "", "")) for each in post_edits]
+    return post_edits

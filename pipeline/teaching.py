@@ -1,0 +1,116 @@
+"""Teaching a model directory, with no retraining: for `postedit learn` and `PostEditor` alike."""
+
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from apecore.editing.corrector import Segment, make_segments, proposals
+from apecore.editing.kinds import BEST, MODES
+from apecore.editing.loading import Step, TextSettings, load_system
+from apecore.editing.system import System
+from apecore.errors import UserError
+from apecore.languages import base_language
+from apecore.memory.memory import Learnt, Memory
+from apecore.memory.store import PostEdit, Store
+from apecore.storage.files import check_output, file_digest, write_json
+from apecore.text.spacing import Spacing
+from apecore.text.tokens import Tokenizers
+from pipeline import model_directory
+from pipeline.kinds import MEMORY, find_kind
+from pipeline.model_directory import MODEL, Contents, Mode, Model, load_model, open_model
+from pipeline.runtime import make_runtime
+
+STORE = "memory.sqlite"  # Beside the weights, so that it outlives them.
+UNTAUGHT = "It has only a memory, which is empty."
+
+
+class Teacher:
+    def __init__(self, directory: Path, model: Model) -> None:
+        self._directory, self.text = directory.absolute(), model.text
+        text = model.text
+        self._tokenizers = Tokenizers.of(text.source_lang, text.target_lang, text.tokenized)
+        weights = self._directory / model.weights
+        seeded = any(name.startswith(f"{MEMORY.name}/") for name in model.checksums)
+        self.memory = Memory(
+            weights / MEMORY.name if seeded else None, Store(self._directory / STORE, _weights_of(directory))
+        )
+
+    def learn(self, post_edits: Sequence[PostEdit]) -> Learnt:
+        return self.memory.learn(post_edits, self._drafts)
+
+    def _drafts(self, post_edits: Sequence[PostEdit]) -> list[Segment]:
+        """What the other stages make of the MT: the rules learn what that still gets wrong."""
+        system = self._system
+        segments = make_segments(
+            self._tokenizers, [each.mt for each in post_edits], [each.src for each in post_edits]
+        )
+        edits = iter(proposals(system, [each for each in segments if each.src or not system.needs_source]))
+        return [
+            system.edited(each, next(edits)) if each.src or not system.needs_source else each
+            for each in segments
+        ]
+
+    @cached_property
+    def _system(self) -> System:
+        """The stages up to the first that needs PyTorch, which would make learning take minutes."""
+        return load_model(self._directory, self._load_system)
+
+    def _load_system(self, model: Model) -> System:
+        weights, steps = self._directory / model.weights, []
+        for each in model.modes[BEST].steps:
+            if "torch" in (kind := find_kind(each.stage)).libraries:
+                break
+            steps.append(Step(kind, each.mode, weights / each.stage, weights / each.calibration))
+        return load_system(steps, weights / "spacing.json", make_runtime("cpu", None, None))
+
+
+def open_teacher(directory: Path) -> Teacher:
+    return load_model(directory, lambda model: Teacher(directory, model))
+
+
+def _weights_of(directory: Path) -> Callable[[], list[Path]]:
+    """They are looked up at each write, since a retraining replaces them."""
+    directory = directory.absolute()
+    return lambda: [
+        path for folder in directory.glob(model_directory.WEIGHTS) for path in (folder, *folder.rglob("*"))
+    ]
+
+
+def memory_version(directory: Path) -> int:
+    """It changes with whatever is learnt or forgotten."""
+    with Store(directory / STORE).reading() as store:
+        return store.state().version
+
+
+def create_model(directory: Path, source_lang: str | None, target_lang: str, tokenized: bool = False) -> None:
+    """Make a model that knows nothing yet, unless there is one."""
+    for flag, code in {"--source-lang": source_lang, "--target-lang": target_lang}.items():
+        if code is not None and not re.fullmatch(r"[A-Za-z]{2,3}([-_.@][\w.@-]+)?", code):
+            raise UserError(f"{flag} takes a language code, such as de or pt_BR, not '{code}'.")
+    if not ((directory / MODEL).exists() or model_directory.holds_model(directory)):
+        check_output(directory, [], folder=True)
+        model_directory.check_replaceable(directory)
+        with tempfile.TemporaryDirectory() as folder:
+            spacing = Path(folder, "spacing.json")
+            write_json(spacing, Spacing(tokenized))
+            model = Model(
+                text=TextSettings(source_lang, target_lang, tokenized, True, ()),
+                modes={mode: Mode([], UNTAUGHT) for mode in MODES},
+                trained_with={},
+                checksums={spacing.name: file_digest(spacing)},
+            )
+            model_directory.publish(Contents(model, {spacing.name: spacing}, {}), directory)
+    check_languages(directory, open_model(directory).text, source_lang, target_lang)
+
+
+def check_languages(
+    directory: Path, text: TextSettings, source_lang: str | None, target_lang: str | None
+) -> None:
+    for side, given, own in (
+        ("source", source_lang, text.source_lang),
+        ("target", target_lang, text.target_lang),
+    ):
+        if given and own and base_language(given) != base_language(own):
+            raise UserError(f"The {side} language of {directory} is {own}, not {given}.")

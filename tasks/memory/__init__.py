@@ -1,0 +1,1 @@
+"""Seeding the memory with the training triples."""

@@ -1,0 +1,68 @@
+"""The memory's seed, and what it makes of the held-out segments on top of the system that ships."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from apecore.editing.kinds import BEST
+from apecore.editing.loading import Step, TextSettings
+from apecore.settings import Runtime
+from apecore.storage.corpus import Triple
+from apecore.storage.files import write_json
+from tasks.cache.stage import Stage
+from tasks.data.mt_command import corpus_stage
+from tasks.data.preparing import HeldOut
+from tasks.shipping.gate import Gate
+from tasks.shipping.systems import Respace, candidates, decoded, steps, text_settings
+
+
+class Seed(Stage):
+    """`model/`, and `check.json` and `test.json`, which are written before it holds any of dev."""
+
+    name = "memory"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        kinds = list(map(self.job.kind, self.job.stages))
+        self.uses_cores = any(kind.uses_cores for kind in kinds)
+        self.uses_gpu = any(kind.uses_gpu for kind in kinds)
+
+    def waits_for(self) -> Sequence[Stage]:
+        return [Gate(self.job)]
+
+    def inputs(self) -> dict[str, Any]:
+        job, shipped = self.job, Gate(self.job).decision.read().shipped[BEST]
+        last = candidates(job).get(shipped or "")
+        return {
+            "train": corpus_stage(job, "train").triples,
+            "held_out": HeldOut(job).parts(),
+            "dev_from_train": not job.dev,
+            "system": [stage.step() for stage in steps(last)] if last else [],
+            "text": text_settings(job),
+            "spacing": Respace(job).path("spacing.json"),
+            "runtime": self.runtime,
+        }
+
+    @staticmethod
+    def build(
+        out: Path,
+        train: Iterator[Triple],
+        held_out: dict[str, list[Triple]],
+        dev_from_train: bool,
+        system: list[dict[str, Any]],
+        text: TextSettings,
+        spacing: Path,
+        runtime: Runtime,
+    ) -> None:
+        from apecore.editing.loading import load_editor
+        from apecore.memory import seeding
+        from apecore.memory.memory import Memory
+
+        folder = out / "model"
+        folder.mkdir()
+        dev = seeding.seed(folder, train, held_out["tune"] + held_out["check"], held_out["test"])
+        editor = load_editor([Step(**step) for step in system], text, spacing, runtime, memory=Memory(folder))
+        for part in ("check", "test"):
+            write_json(out / f"{part}.json", decoded(editor, held_out[part]))
+        if dev_from_train:
+            seeding.add_exact(folder, dev)
