@@ -8,6 +8,7 @@ from benchmarks.timing import DATA
 
 # From the quickest to the slowest.
 BENCHMARKS = (
+    "alignment",
     "editor",
     "protection",
     "respacing",

@@ -136,6 +136,12 @@ def holds_model(directory: Path) -> bool:
     return any(directory.glob(WEIGHTS))
 
 
+def own_files(directory: Path) -> list[Path]:
+    """The model's files and folders, without any that the user keeps beside them."""
+    named = [directory / name for name in (MODEL, "scores.json", "report.html")]
+    return [*named, *directory.glob(WEIGHTS), *directory.glob(f"{WEIGHTS}/**/*")]
+
+
 def check_replaceable(directory: Path) -> None:
     names = [path.name for path in directory.iterdir()] if directory.is_dir() else []
     others = [name for name in names if not name.startswith((TEMPORARY, "lost+found"))]

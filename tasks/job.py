@@ -14,6 +14,7 @@ from apecore.editing.kinds import Kind
 from apecore.settings import Runtime, Settings
 from apecore.text.tokens import Tokenizers
 from tasks.cache.inputs import Given, versions
+from tasks.secret import conceal, reveal
 
 
 class Recipe(Settings):
@@ -55,6 +56,7 @@ class Job(Settings):
     protected_terms: str | None = None
     seed: int = 1
     runtime: Runtime = Runtime()
+    umask: int = 0  # The permissions that the inputs withhold, and so all that is made of them.
 
     @property
     def tokenizers(self) -> Given:
@@ -82,9 +84,10 @@ def _by_name(kinds: Iterable[tuple[str, str]]) -> dict[str, tuple[Kind, str]]:
 class JobParameter(luigi.Parameter):
     def parse(self, text: str) -> Job:
         fields = msgspec.json.decode(text)
+        fields["mt_command"] = reveal(fields["mt_command"])
         kinds = (kind for kind, _ in _by_name(fields["kinds"]).values())
         recipe = msgspec.convert(fields.pop("recipe"), recipe_type(*kinds))
         return msgspec.structs.replace(msgspec.convert(fields, Job), recipe=recipe)
 
     def serialize(self, job: Job) -> str:
-        return msgspec.json.encode(job).decode()
+        return msgspec.json.encode(msgspec.structs.replace(job, mt_command=conceal(job.mt_command))).decode()

@@ -19,6 +19,12 @@ MAX_GROWTH = 50  # Output this many times the size of the input is no translatio
 MAX_BLANK_SHARE = 0.01  # An engine may give up on an odd line. With more, it is broken or out of quota.
 _WORD = re.compile(r"\w")
 _LINE_BREAK = re.compile("([\n\r\v\f\x1c-\x1e\x85\u2028\u2029])")  # All that an engine may take for one.
+# A variable's value, a URL's password, or what follows a word such as `--api-key` or `Bearer`.
+_SECRET = re.compile(
+    r"""(?=(?:=|://[^\s/:]*:|(?:key|token|secret|passw\w*|auth\w*|bearer|basic|user|-u)["':\s]+)"""
+    r"""(?:'([^']{4,})'|"([^"]{4,})"|([^\s"'&;@]{4,})))""",
+    re.IGNORECASE,
+)
 
 
 def translate(command: str, segments: Sequence[str]) -> list[str]:
@@ -34,8 +40,9 @@ def _translate_lines(command: str, lines: list[str]) -> list[str]:
 
         def failure(cause: str) -> UserError:
             stderr.seek(max(0, _size(stderr) - 2000))
-            said = "\n".join(stderr.read().decode(errors="replace").strip().splitlines()[-5:])
-            return UserError(f"--mt-command `{command}` {cause}" + (f" It said:\n{said}" if said else ""))
+            said = _redact(stderr.read().decode(errors="replace"), command)
+            said = "\n".join(said.strip().splitlines()[-5:])
+            return UserError(f"--mt-command {cause}" + (f" It said:\n{said}" if said else ""))
 
         stdin.writelines(f"{line}\n".encode() for line in lines)
         stdin.seek(0)
@@ -67,6 +74,14 @@ def _translate_lines(command: str, lines: list[str]) -> list[str]:
                 raise failure(cause)
             log.warning("--mt-command %s", cause)
         return answers
+
+
+def _redact(said: str, command: str) -> str:
+    """A shell or an engine that fails may repeat its command, and logs are passed around."""
+    secrets = {"".join(groups) for groups in _SECRET.findall(command)}
+    for secret in sorted(secrets, key=len, reverse=True):
+        said = said.replace(secret, "***")
+    return said
 
 
 def _watch(engine: subprocess.Popen[bytes], output: IO[bytes], patience: float, max_bytes: int) -> str | None:

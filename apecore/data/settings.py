@@ -15,3 +15,4 @@ class FilterSettings(Settings):
     max_ratio: Ratio = 3.0  # Between the lengths of the MT and the post-edit, in characters.
     max_source_ratio: Ratio = 9.0  # Looser, since a Chinese character can stand for a whole word.
     min_similarity: Share = 0.13  # The share of short n-grams that the MT and the post-edit have in common.
+    check_alignment: bool = True  # Whether data whose sides are out of step is an error.

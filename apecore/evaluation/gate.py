@@ -17,6 +17,7 @@ SIGNIFICANCE = 0.1
 # Two or three lucky segments can be enough for the bootstrap, so more are required.
 MIN_IMPROVED = 5
 EMPTY_OUTPUT_TER = 100
+UNRELATED = "the post-edits look unrelated to their MT, so check that the files are in step"
 Modes = dict[str, list[str]]  # The systems that could serve each mode.
 
 
@@ -54,7 +55,7 @@ def assess(
     if mt_ter == 0:
         finding = "the MT already equals its post-edits, so there is nothing to fix"
     elif mt_ter > EMPTY_OUTPUT_TER or unrelated(mt, pe):
-        finding = "the post-edits look unrelated to their MT, so check that the files are in step"
+        finding = UNRELATED
     elif list(output) == list(mt):
         finding = "no edit was likely enough to help"
     elif ter >= mt_ter:

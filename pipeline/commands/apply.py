@@ -26,13 +26,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from apecore.progress import log
+    from apecore.storage.permissions import restrict, umask_for, withholding
     from pipeline.applying import Request, apply_model, describe
+    from pipeline.model_directory import MODEL
     from pipeline.runtime import make_runtime
 
     request = Request(**{name: getattr(args, name) for name in Request.__struct_fields__})
     output = None if args.output == Path("-") else args.output
     request.check(output, args.edits)
-    for path in filter(None, (output, args.edits)):
+    outputs = list(filter(None, (output, args.edits)))
+    for path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
     runtime = make_runtime(args.device, args.threads, args.moses_root)
-    log.info("%s", describe(apply_model(request, runtime, output, args.edits)))
+    umask = umask_for([*request.files, Path(request.model, MODEL)], outputs)
+    restrict(outputs, umask)
+    with withholding(umask):
+        log.info("%s", describe(apply_model(request, runtime, output, args.edits)))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from apecore.errors import UserError
 from apecore.settings import Runtime
-from apecore.storage.files import copy_files, same_content, value_digest
+from apecore.storage.files import copy_files, same_content
 from pipeline.applying import Request, apply_model, describe
 from pipeline.kinds import locate
 from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
@@ -20,6 +20,7 @@ from pipeline.teaching import memory_version
 from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
 from tasks.job import Job
+from tasks.secret import conceal
 
 
 class Apply(Stage):
@@ -32,15 +33,15 @@ class Apply(Stage):
 
     @property
     def request(self) -> Request:
-        return msgspec.json.decode(self.request_json, type=Request)
+        return replace(msgspec.json.decode(self.request_json, type=Request), mt_command=self.job.mt_command)
 
     def inputs(self) -> dict[str, Any]:
         request = self.request
         key: dict[str, Any] = msgspec.structs.asdict(request) | {"mt_version": self.job.mt_version}
         for name in ("mt", "src", "protected_terms"):
             key[name] = key[name] and [Path(key[name]).suffixes, Path(key[name])]
-        # The model's own file has the checksums of all its weights. A command may hold a secret.
-        key |= {"model": Path(request.model, MODEL), "mt_command": value_digest(request.mt_command)}
+        # The model's own file has the checksums of all its weights.
+        key |= {"model": Path(request.model, MODEL), "mt_command": conceal(request.mt_command)}
         key["memory"] = memory_version(Path(request.model))
         key["kinds"] = [self.job.given_kind(name) for name in self.job.stages]
         return {"request": Given(request, key), "results": self.results, "device": self.runtime}
@@ -87,10 +88,16 @@ class PostEdit(EntryTask):
         stages = tuple(dict.fromkeys(step.stage for mode in modes for step in mode.steps))
         job = Job(work_dir, "", "", kinds=tuple(map(locate, stages)), stages=stages, runtime=self.runtime)
         return Apply(
-            replace(job, mt_version=self.mt_version),
-            msgspec.json.encode(self.request).decode(),
+            replace(job, mt_command=self.request.mt_command, mt_version=self.mt_version, umask=self.umask),
+            msgspec.json.encode(replace(self.request, mt_command=None)).decode(),  # Only a job conceals it.
             list(self.targets),
         )
+
+    def sources(self) -> list[Path]:
+        return [*self.request.files, Path(self.model, MODEL)]
+
+    def output_files(self) -> list[Path]:
+        return list(self.targets.values())
 
     def preflight(self) -> None:
         self.require("model", "output")

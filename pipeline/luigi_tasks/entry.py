@@ -9,6 +9,7 @@ from typing import Any
 
 import luigi
 from luigi.cmdline_parser import CmdlineParser
+from msgspec.structs import replace
 
 from apecore import formats
 from apecore.crawl import shards
@@ -19,6 +20,7 @@ from apecore.languages import CODE
 from apecore.progress import log
 from apecore.settings import Runtime
 from apecore.storage.files import check_output, file_digest
+from apecore.storage.permissions import restrict, umask_for, withholding
 from pipeline.kinds import BUILT_IN, locate
 from pipeline.luigi_tasks import failures
 from pipeline.luigi_tasks.setup import declare_resources
@@ -27,13 +29,20 @@ from pipeline.runtime import make_runtime
 from tasks.cache import work_dir
 from tasks.cache.stage import Stage
 from tasks.job import Job
+from tasks.secret import SecretParameter
 
 EXAMPLE = Path("output/example")
 EXAMPLE_DATA = EXAMPLE / "data"
 
+# The options that mean nothing when they are empty.
+NEVER_EMPTY = (
+    *("train", "dev", "test", "monolingual", "synthetic", "mt", "src", "mt_command", "protected_terms"),
+    *("model", "output", "work_dir"),
+)
 
-def option(description: str, default: str = "") -> Any:
-    return luigi.Parameter(default=default, description=description, positional=False)
+
+def option(description: str, default: str = "", kind: Any = luigi.Parameter) -> Any:
+    return kind(default=default, description=description, positional=False)
 
 
 class EntryTask(luigi.Task):
@@ -43,7 +52,9 @@ class EntryTask(luigi.Task):
     device = option("auto, cpu, cuda or cuda:N.", "auto")
     threads = option("Threads for one stage. By default, the cores divided by --workers.")
     moses_root = option("The folder of your Moses, for --engine moses.")
-    mt_command = option("A command that translates line by line, to make the MT side from the source.")
+    mt_command = option(
+        "A command that translates line by line, to make the MT side from the source.", kind=SecretParameter
+    )
     mt_version = option("Change it when the engine behind --mt-command changes.")
     columns = option("The columns of a table, such as src=English,mt=Raw,pe=3.")
     encoding = option("The encoding of text files that have no BOM and declare none.", "UTF-8")
@@ -53,13 +64,42 @@ class EntryTask(luigi.Task):
         super().__init__(*args, **kwargs)
         # Each worker of a central scheduler sees its own command through, and so exits with the right code.
         self.task_id += f"_{uuid.uuid4().hex[:8]}"
+        self._refuse_empty_options(kwargs)
         check_output(Path(self.work_dir), [], folder=True)
         self.preflight()
         self.requires()  # Luigi would bury an error here, such as a name that is not UTF-8, in a traceback.
         if CmdlineParser.get_instance():  # Made in Python, a task leaves the scheduler to its caller.
             declare_resources()
-        work_dir.enter(Path(self.work_dir).absolute())
+        with withholding(self.umask):
+            work_dir.enter(Path(self.work_dir).absolute())
         failures.no_outcome[0] = True
+
+    def _refuse_empty_options(self, arguments: dict[str, Any]) -> None:
+        """A script's variable was probably unset, and Luigi would take the option as not given."""
+        given = {}
+        if (parser := CmdlineParser.get_instance()) and parser.known_args.root_task == self.task_family:
+            given = vars(parser.known_args)
+        elif arguments.get("output"):  # Luigi's own copies of a task name every parameter, even if empty.
+            given = {"train": arguments.get("train")}
+        for name in NEVER_EMPTY:
+            if isinstance(value := given.get(name), str) and not value.strip(", \t"):
+                raise UserError(f"--{name.replace('_', '-')} is empty. Give it a value, or leave it out.")
+
+    def sources(self) -> list[Path]:
+        """The files whose text the outputs can hold."""
+        raise NotImplementedError
+
+    def output_files(self) -> list[Path]:
+        """All that `deliver` writes, which exists or not."""
+        raise NotImplementedError
+
+    def destination(self) -> list[Path]:
+        """The files or the folder that the user named for them."""
+        return self.output_files()
+
+    @cached_property
+    def umask(self) -> int:
+        return umask_for(self.sources(), [Path(self.work_dir), *self.destination()])
 
     def preflight(self) -> None:
         """Raise `UserError` for whatever would make the run fail later."""
@@ -101,10 +141,13 @@ class EntryTask(luigi.Task):
         return all(stage.complete() for stage in self.requires()) and self.delivered()
 
     def run(self) -> None:
-        self.deliver()
+        restrict(self.output_files(), self.umask)  # A new file takes the permissions of the one it replaces.
+        with withholding(self.umask):
+            self.deliver()
         self.close()
 
     def close(self, *first_lines: str) -> None:
+        restrict(self.output_files(), self.umask)
         print(*first_lines, "", *self.summary(), sep="\n", flush=True)
         failures.no_outcome[0] = False
 
@@ -144,6 +187,10 @@ class JobTask(EntryTask):
 
     @cached_property
     def job(self) -> Job:
+        return replace(self._options, umask=self.umask)
+
+    @cached_property
+    def _options(self) -> Job:
         data = self.example_options() if self.is_example else self._data_options()
         if self.engine not in ("embedded", "moses"):
             raise UserError(f"--engine takes embedded or moses, not '{self.engine}'.")
@@ -176,14 +223,21 @@ class JobTask(EntryTask):
         splits = {split: formats.absolute(str(EXAMPLE_DATA / split)) for split in ("train", "dev", "test")}
         return {"source_lang": "en", "target_lang": "de", **splits}
 
+    def example_would_replace(self, output: object) -> UserError:
+        return UserError(f"No data was given, and the example must not replace {output}. Give --train.")
+
     def input_files(self) -> list[Path]:
-        job = self.job
+        job = self._options
         specs = filter(None, (job.train, job.dev, job.test, job.synthetic))
         files = [path for spec in specs for path in formats.resolve(spec)]
         if job.monolingual:
             files += [path for path in map(Path, shards.resolve(job.monolingual)) if path.exists()]
         files += [Path(job.protected_terms)] if job.protected_terms else []
         return files + ([Path(self.recipe)] if Path(self.recipe).is_file() else [])
+
+    def sources(self) -> list[Path]:
+        files = [path for path in self.input_files() if path != Path(self.recipe)]
+        return files + (_listed_files(self._options) if self._options.monolingual else [])
 
     def preflight(self) -> None:
         check_readable(self.input_files())
@@ -204,6 +258,17 @@ class JobTask(EntryTask):
     def _stages(self) -> tuple[str, ...]:
         names = ["phrase", "neural"] if self.stages == "both" else re.split(r"[,+ ]+", self.stages.strip())
         return tuple(dict.fromkeys([*(name for name in BUILT_IN if name in names), *names]))
+
+
+def _listed_files(job: Job) -> list[Path]:
+    """The local shards that local lists name."""
+    lists = [
+        name
+        for name in shards.resolve(job.monolingual or "")
+        if shards.is_list(name) and Path(name).is_file()
+    ]
+    named = (shards.read_list(Path(name), name, job.recipe.synthetic.base_url) for name in lists)
+    return [Path(shard) for each in named for shard in each if not shards.is_url(shard)]
 
 
 def check_readable(paths: Sequence[Path]) -> None:

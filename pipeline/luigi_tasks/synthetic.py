@@ -31,20 +31,19 @@ class _CrawlTask(JobTask):
     def example_options(self) -> dict[str, Any]:
         return super().example_options() | {"monolingual": str((EXAMPLE_DATA / "mono.txt").absolute())}
 
-    def targets(self) -> list[Path]:
-        raise NotImplementedError
-
     def preflight(self) -> None:
         if not self.is_example:
             self.require("monolingual", "output")
         super().preflight()
-        for path in self.targets():
+        for path in self.output_files():
             check_output(path, self.input_files())
 
     def run(self) -> None:
+        if self.is_example and self.output and any(path.is_file() for path in self.output_files()):
+            raise self.example_would_replace(self.output)
         # Only now are the shards known that a list of paths names.
         listed = [Path(shard.address) for shard in Deduplicate(self.job).cleaned]
-        for path in self.targets():
+        for path in self.output_files():
             check_output(path, listed)
         super().run()
 
@@ -52,7 +51,7 @@ class _CrawlTask(JobTask):
 class SelectMonolingual(_CrawlTask):
     """Keep the lines of a crawl that are most like the post-edits."""
 
-    def targets(self) -> list[Path]:
+    def output_files(self) -> list[Path]:
         return [Path(self.output or EXAMPLE / "selected.txt")]
 
     def requires(self) -> Sequence[Stage]:
@@ -63,12 +62,14 @@ class SelectMonolingual(_CrawlTask):
 
     def delivered(self) -> bool:
         try:
-            return all(new == old for new, old in zip_longest(self._lines(), read_lines(*self.targets())))
+            return all(
+                new == old for new, old in zip_longest(self._lines(), read_lines(*self.output_files()))
+            )
         except UserError:
             return False
 
     def deliver(self) -> None:
-        (path,) = self.targets()
+        (path,) = self.output_files()
         path.parent.mkdir(parents=True, exist_ok=True)
         write_lines(path, self._lines())
 
@@ -80,7 +81,7 @@ class SelectMonolingual(_CrawlTask):
             funnel_table(stage.funnel(), "selected"),
             "",
             *([short] if selected < wanted else []),
-            f"The selected lines are in {self.targets()[0]}, the best first.",
+            f"The selected lines are in {self.output_files()[0]}, the best first.",
         ]
 
 
@@ -93,7 +94,7 @@ class BuildSyntheticCorpus(_CrawlTask):
     def prefix(self) -> Path:
         return Path(self.output or EXAMPLE / "synthetic")
 
-    def targets(self) -> list[Path]:
+    def output_files(self) -> list[Path]:
         return [Path(f"{self.prefix}{end}") for end in (".src", ".mt", ".pe", "-summary.md")]
 
     def requires(self) -> Sequence[Stage]:
@@ -101,10 +102,10 @@ class BuildSyntheticCorpus(_CrawlTask):
 
     def _copies(self) -> list[tuple[Path, Path]]:
         folder = SyntheticText(self.job).directory
-        return [(folder / f"synthetic{path.suffix}", path) for path in self.targets()[:3]]
+        return [(folder / f"synthetic{path.suffix}", path) for path in self.output_files()[:3]]
 
     def delivered(self) -> bool:
-        summary = self.targets()[-1]
+        summary = self.output_files()[-1]
         return (
             all(same_content(new, old) if new.exists() else not old.exists() for new, old in self._copies())
             and summary.is_file()
@@ -119,7 +120,7 @@ class BuildSyntheticCorpus(_CrawlTask):
         for new, old in self._copies():
             if new.exists():
                 copy_files({old: new})
-        write_lines(self.targets()[-1], [GeneratedWords(self.job).summary()])
+        write_lines(self.output_files()[-1], [GeneratedWords(self.job).summary()])
 
     def summary(self) -> list[str]:
         stage = GeneratedWords(self.job)

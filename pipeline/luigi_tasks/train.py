@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ class Report(Stage):
         (out / "report.html").write_text(render_report(**parts), encoding="utf-8")
 
 
-def model_contents(job: Job) -> Contents:
+def model_contents(job: Job, is_example: bool = False) -> Contents:
     """What the gate let through, and no other weights."""
     decision = Gate(job).decision.read()
     weights = {"spacing.json": Respace(job).path("spacing.json").read()}
@@ -74,7 +75,8 @@ def model_contents(job: Job) -> Contents:
     model = Model(
         text=text_settings(job),
         modes=modes,
-        trained_with={"engine": job.engine, "seed": job.seed, "recipe": msgspec.to_builtins(job.recipe)},
+        trained_with={"engine": job.engine, "seed": job.seed, "recipe": msgspec.to_builtins(job.recipe)}
+        | ({"example": True} if is_example else {}),
         checksums={name: file_digest(path) for name, path in weights.items()},
     )
     reports = {"scores.json": Evaluate(job), "report.html": Report(job)}
@@ -98,6 +100,8 @@ class TrainChainedAPE(JobTask):
             )
         if not (self.is_example and self.model_path == EXAMPLE):
             model_directory.check_replaceable(self.model_path)
+        if self.is_example and self._holds_real_model():
+            raise self.example_would_replace(f"the model {self.model_path}")
         model_directory.tidy(self.model_path)
         if text_settings(job).protected_terms and not job.recipe.protect:
             raise UserError("--protected-terms has no effect with protect=off. Leave one of them out.")
@@ -109,14 +113,38 @@ class TrainChainedAPE(JobTask):
                 "Only the neural stage learns from --monolingual and --synthetic. Add it to --stages."
             )
 
+    def _holds_real_model(self) -> bool:
+        if not model_directory.holds_model(self.model_path):
+            return False
+        with suppress(UserError):
+            model = model_directory.open_model(self.model_path)
+            if model.format_version > 1:  # The first format does not say.
+                return not model.trained_with.get("example")
+        return self.model_path != EXAMPLE
+
+    def destination(self) -> list[Path]:
+        return [self.model_path]
+
+    def output_files(self) -> list[Path]:
+        return model_directory.own_files(self.model_path)
+
     def requires(self) -> Sequence[Stage]:
         return [Report(self.job)]
 
     def delivered(self) -> bool:
-        return model_directory.is_published(model_contents(self.job), self.model_path)
+        return model_directory.is_published(model_contents(self.job, self.is_example), self.model_path)
 
     def deliver(self) -> None:
-        model_directory.publish(model_contents(self.job), self.model_path)
+        from apecore.evaluation.gate import UNRELATED
+
+        for verdict in Gate(self.job).decision.read().verdicts.values():
+            if (
+                UNRELATED in verdict.reason
+                and not verdict.passed
+                and model_directory.holds_model(self.model_path)
+            ):
+                raise UserError(f"{verdict.reason} The earlier model in {self.model_path} is kept.")
+        model_directory.publish(model_contents(self.job, self.is_example), self.model_path)
 
     def summary(self) -> list[str]:
         job, model = self.job, shlex.quote(str(self.model_path))

@@ -20,11 +20,13 @@ from apecore.progress import log
 from apecore.storage import files
 from apecore.storage.corpus import read_words
 from apecore.storage.locks import locked
+from apecore.storage.permissions import restrict, restrict_folder, withholding
 from apecore.version import package_version
 from tasks.cache import machine
 from tasks.cache.inputs import Given, Output, keyed, leaves, opened, versions
 from tasks.cache.manifest import MANIFEST, Manifest, changes
 from tasks.job import Job, JobParameter
+from tasks.secret import conceal
 
 # The libraries that can shape any stage's output.
 LIBRARIES = ("numpy", "numba", "rapidfuzz", "regex", "sacrebleu", "sacremoses", "rjieba", "sudachipy")
@@ -59,7 +61,11 @@ class Stage(Task):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # Workers on unlike machines must agree that this is one task.
-        job = msgspec.to_builtins(self.job) | {"runtime": None}
+        job = msgspec.to_builtins(self.job) | {
+            "runtime": None,
+            "umask": None,
+            "mt_command": conceal(self.job.mt_command),
+        }
         self.task_id = f"{self.task_family}_{files.value_digest(self.to_str_params() | {'job': job})[:16]}"
 
     def inputs(self) -> dict[str, Any]:
@@ -133,17 +139,20 @@ class Stage(Task):
                     and all(stage.complete() for stage in self.upstream())
                     and _is_finished(self.directory)
                 )
+                if self._complete:  # The inputs may have been more readable when it was built.
+                    restrict_folder(self.directory, self.job.umask)
             except (UserError, OSError):
                 return False  # `run` meets the same error, and there Luigi lets us report it.
         return self._complete
 
     def run(self) -> Iterator[Sequence["Stage"]]:
         yield self.upstream()
-        self.directory.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with locked(self.directory.with_suffix(".lock"), self.label):
-                if not _is_finished(self.directory):
-                    self._build_and_publish()
+            with withholding(self.job.umask):
+                self.directory.parent.mkdir(parents=True, exist_ok=True)
+                with locked(self.directory.with_suffix(".lock"), self.label):
+                    if not _is_finished(self.directory):
+                        self._build_and_publish()
         except KeyboardInterrupt:
             if parent_process():
                 os._exit(1)  # A worker process would print a traceback; its parent says what happened.
@@ -156,6 +165,7 @@ class Stage(Task):
             if not self.resumable:
                 shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(exist_ok=True)
+            restrict([partial], self.job.umask)  # A default ACL overrides the umask.
             files.remove_temporaries(partial)
             (partial / MANIFEST).unlink(missing_ok=True)
             try:
@@ -172,6 +182,7 @@ class Stage(Task):
                 if not (self.resumable or (partial / MANIFEST).exists() or any(partial.rglob("*.log"))):
                     shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(self.directory, ignore_errors=True)
+        restrict_folder(partial, self.job.umask)
         partial.rename(self.directory)
 
     def _build(self, out: Path) -> Manifest:

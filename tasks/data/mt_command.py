@@ -16,6 +16,7 @@ from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
 from tasks.data.reading import ReadCorpus, SplitStage
 from tasks.job import Job
+from tasks.secret import conceal
 
 
 def corpus_stage(job: Job, split: str) -> SplitStage:
@@ -54,8 +55,7 @@ class TranslateShard(SplitStage):
 
     def inputs(self) -> dict[str, Any]:
         job = self.job
-        # A command may hold a secret, and a key is written to disk.
-        command = Given(job.mt_command, {"hash": value_digest(job.mt_command), "version": job.mt_version})
+        command = Given(job.mt_command, {"hash": conceal(job.mt_command), "version": job.mt_version})
         return {"sources": SourceShards(job, self.split).json(f"{self.shard}.json"), "mt_command": command}
 
     @staticmethod

@@ -12,6 +12,7 @@ from apecore.errors import UserError
 from apecore.progress import log, tally, track
 from apecore.storage.corpus import Triple, read_triples, write_triples, write_words
 from apecore.storage.files import write_json
+from apecore.storage.lines import read_lines
 from apecore.text.spacing import Spacing
 from apecore.text.tokens import Tokenizers
 from tasks.cache.inputs import Output
@@ -41,14 +42,20 @@ class HeldOut(Stage):
             "origin": dev.origin,
             "cut": not job.dev,
             "test": test.triples if job.test else [],
+            "check": job.recipe.filters.check_alignment,
         }
 
     @staticmethod
     def build(
-        out: Path, dev: Iterator[Triple], origin: str, cut: bool, test: Iterator[Triple]
+        out: Path, dev: Iterator[Triple], origin: str, cut: bool, test: Iterator[Triple], check: bool
     ) -> dict[str, Any]:
+        from apecore.data.alignment import check_alignment
+
         tests = list(test)
-        parts = halve_dev(cut_dev(dev, Overlap(tests)) if cut else list(dev)) | {"test": tests}
+        triples = cut_dev(dev, Overlap(tests)) if cut else list(dev)
+        if check and not cut:
+            check_alignment(triples, len(triples), origin)
+        parts = halve_dev(triples) | {"test": tests}
         if not parts["check"] and cut:
             raise UserError(
                 f"{origin} has too few usable triples to cut a dev set from. That takes 10 distinct ones "
@@ -81,12 +88,23 @@ class FilterTriples(Stage):
             "held_out": HeldOut(job).parts(),
             "filters": job.recipe.filters if job.recipe.filter else None,
             "dev_from_train": not job.dev,
+            "check": job.recipe.filters.check_alignment,
         }
 
     @staticmethod
     def build(
-        out: Path, train: Path, origin: str, held_out: Parts, filters: Filters, dev_from_train: bool
+        out: Path,
+        train: Path,
+        origin: str,
+        held_out: Parts,
+        filters: Filters,
+        dev_from_train: bool,
+        check: bool,
     ) -> dict[str, Any]:
+        from apecore.data.alignment import check_alignment
+
+        if check:
+            check_alignment(read_triples(train), sum(1 for _ in read_lines(train)), origin)
         # A dev set that was cut from train has to leave it, filters or not.
         moved = held_out["tune"] + held_out["check"] if dev_from_train else []
         sieve = TripleFilter(filters, Overlap(chain(*held_out.values()) if filters else moved), moved)

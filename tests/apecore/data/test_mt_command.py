@@ -90,3 +90,13 @@ def test_blank_answers_are_an_error(command):
 def test_an_odd_blank_answer_in_a_large_job_is_named(caplog):
     assert translate("sed 's/odd//'", ["odd", *["a"] * 200]) == ["", *["a"] * 200]
     assert "such as 'odd'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["KEY=hunter22", "--api-key hunter22", "-H 'Authorization: Bearer hunter22'", "ftp://me:hunter22@host"],
+)
+def test_an_error_repeats_no_secret_of_the_command(words):
+    with pytest.raises(UserError, match="refused") as error:
+        translate(f"echo refused {words} >&2; exit 1", ["a"])
+    assert "hunter22" not in str(error.value)

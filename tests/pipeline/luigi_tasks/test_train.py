@@ -80,6 +80,29 @@ def test_changing_test_retrains_nothing_and_decides_nothing(train, earlier, data
     assert folder_digests(tmp_path / "model")["model.json"] == earlier["model.json"]
 
 
+def test_a_test_set_without_a_source_decides_nothing(train, earlier, data, tmp_path):
+    (data / "test.src").unlink()
+    assert "tokenise" not in stages_run(train())
+    assert folder_digests(tmp_path / "model")["model.json"] == earlier["model.json"]
+
+
+@pytest.mark.parametrize(("name", "start"), [("train.pe", 200), ("train.src", 0), ("dev.mt", 0)])
+def test_files_that_are_out_of_step_replace_no_model(train, earlier, data, tmp_path, name, start):
+    lines = list(read_lines(data / name))
+    write_lines(data / name, [*lines[:start], *lines[start + 1 :], lines[start]])
+    result = train(check=False)
+    assert result.returncode == 1 and "tokenise" not in stages_run(result)
+    assert re.search(f"{name}.*out of step.*number {start + 1} on", result.stderr.splitlines()[-1])
+    assert folder_digests(tmp_path / "model") == earlier
+
+
+def test_a_dev_set_that_only_the_gate_finds_unrelated_replaces_no_model(train, earlier, data, tmp_path):
+    write_lines(data / "dev.pe", ["ja"] * 100)
+    result = train(check=False)
+    assert result.returncode == 1 and "earlier model in model is kept" in result.stderr.splitlines()[-1]
+    assert folder_digests(tmp_path / "model") == earlier
+
+
 def test_a_harmful_system_does_not_ship_unless_the_gate_is_off(train, earlier, data, tmp_path):
     mt, pe = (list(read_lines(data / f"dev.{side}")) for side in ("mt", "pe"))
     pe[1::2] = mt[1::2]  # In the half that the gate reads, the MT was right.
