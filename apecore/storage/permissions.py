@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from apecore.storage.files import is_stream
+
 
 def umask_for(inputs: Iterable[Path], outputs: Iterable[Path]) -> int:
     """The permissions to withhold: all those of a class of users that cannot read one of the inputs."""
@@ -45,7 +47,7 @@ def restrict(paths: Iterable[Path], umask: int) -> None:
     for path in paths if umask else ():
         with suppress(FileNotFoundError, PermissionError):
             mode = path.stat().st_mode
-            if mode & umask and (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+            if mode & umask and (stat.S_ISDIR(mode) or not is_stream(path)):
                 path.chmod(stat.S_IMODE(mode) & ~umask)
 
 

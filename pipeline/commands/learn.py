@@ -16,7 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from apecore.errors import UserError
-    from pipeline.model_directory import MODEL, open_model
+    from apecore.formats import resolve
+    from apecore.storage.permissions import restrict, umask_for, withholding
+    from pipeline.model_directory import MODEL, open_model, own_files
     from pipeline.teaching import check_languages, create_model, open_teacher
 
     if (args.model / MODEL).exists():
@@ -25,7 +27,11 @@ def run(args: Namespace) -> None:
         post_edits = read_with_mt(args, text.source_lang, text.target_lang)
     elif args.target_lang:
         post_edits = read_with_mt(args, args.source_lang, args.target_lang)
-        create_model(args.model, args.source_lang, args.target_lang, args.tokenized)
     else:
         raise UserError(f"{args.model} is not a model. To start one, add --source-lang and --target-lang.")
+    umask = umask_for(resolve(args.train), [args.model])
+    if not (args.model / MODEL).exists():
+        with withholding(umask):
+            create_model(args.model, args.source_lang, args.target_lang, args.tokenized)
+    restrict(own_files(args.model), umask)  # The memory takes the permissions of the weights.
     print(open_teacher(args.model).learn(post_edits))

@@ -122,3 +122,14 @@ def test_the_output_of_private_mt_is_private(postedit, phrase_model, data, tmp_p
         "apply", phrase_model, "--mt", data / "test.mt", "--output", "out", "--edits", "new", cwd=tmp_path
     )
     assert [path.stat().st_mode & 0o777 for path in written(tmp_path)] == [0o600, 0o600]
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_model_that_learns_private_post_edits_is_private(postedit, phrase_model, data, tmp_path, is_new):
+    (data / "test.pe").chmod(0o600)
+    if not is_new:
+        shutil.copytree(phrase_model, tmp_path / "model")
+    postedit(
+        "learn", "model", "--train", data / "test", "--source-lang", "en", "--target-lang", "de", cwd=tmp_path
+    )
+    assert {path.stat().st_mode & 0o777 for path in written(tmp_path) if path.is_file()} == {0o600}
