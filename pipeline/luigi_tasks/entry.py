@@ -87,11 +87,11 @@ class EntryTask(luigi.Task):
 
     def sources(self) -> list[Path]:
         """The files whose text the outputs can hold."""
-        raise NotImplementedError
+        return []
 
     def output_files(self) -> list[Path]:
-        """All that `deliver` writes, which exists or not."""
-        raise NotImplementedError
+        """What `deliver` writes, whether it exists yet or not."""
+        return []
 
     def destination(self) -> list[Path]:
         """The files or the folder that the user named for them."""

@@ -98,7 +98,7 @@ def test_files_that_are_out_of_step_replace_no_model(train, earlier, data, tmp_p
 
 def test_a_dev_set_that_only_the_gate_finds_unrelated_replaces_no_model(train, earlier, data, tmp_path):
     write_lines(data / "dev.pe", ["ja"] * 100)
-    result = train(check=False)
+    result = train("--set", "filters.check_alignment=off", check=False)
     assert result.returncode == 1 and "earlier model in model is kept" in result.stderr.splitlines()[-1]
     assert folder_digests(tmp_path / "model") == earlier
 
