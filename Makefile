@@ -25,5 +25,5 @@ install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt --editable '.[dev,pretrained]'
+	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt --editable '.[dev,pretrained,server]'
 	touch $@

@@ -18,6 +18,7 @@ BENCHMARKS = (
     "pipeline",
     "kills",
     "formats",
+    "server",
     "phrase",
     "phrase_paper",
     "phrase_scale",

@@ -19,13 +19,13 @@ COPY requirements/docker.txt requirements/
 FROM build AS build-cuda
 RUN pip install torch kenlm
 COPY . .
-RUN pip install ".[pretrained]"
+RUN pip install ".[pretrained,server]"
 
 FROM build AS build-cpu
 ARG TORCH_CPU_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-deps --index-url "${TORCH_CPU_INDEX}" torch && pip install kenlm
 COPY . .
-RUN pip install ".[pretrained]"
+RUN pip install ".[pretrained,server]"
 
 FROM ${PYTHON_IMAGE} AS runtime
 # libgomp and Perl are for a Moses mounted at /moses.

@@ -8,6 +8,10 @@ services:
     image: chained-ape:cpu
     build: {target: cpu}
     deploy: !reset null
+  server:
+    image: chained-ape:cpu
+    build: {target: cpu}
+    deploy: !reset null
   luigid:
     image: chained-ape:cpu
     build: {target: cpu}

@@ -1,4 +1,4 @@
-# A batch job on a GPU node, alone (`train`) or through Luigi's central scheduler (`worker`).
+# A batch job on a GPU node, alone (`train`) or through Luigi's central scheduler (`worker`); and a `server`.
 # docs/docker.md lists the variables. Add compose.cpu.yaml on a machine without a GPU.
 name: chained-ape
 
@@ -42,6 +42,24 @@ services:
     command: luigi --module pipeline ${APE_JOB:-TrainChainedAPE} --scheduler-host luigid --workers ${APE_WORKERS:-2}
     depends_on:
       luigid: {condition: service_healthy}
+
+  server:
+    <<: *job
+    profiles: [server]
+    # Inside its container it listens on every address, so it does not start without APE_API_KEY.
+    command:
+      - postedit
+      - serve
+      - ${APE_MODEL:-/output/model}
+      - --host=0.0.0.0
+      - --allow-host=server
+      - --mt-command=${APE_MT_COMMAND:-}
+    environment: [APE_API_KEY, APE_MT_TIMEOUT]
+    ports: ["127.0.0.1:5000:5000"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:5000/health', timeout=5)"]
+      interval: 15s
+      start_period: 2m
 
   luigid:
     <<: *image

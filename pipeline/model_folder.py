@@ -2,9 +2,10 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -25,11 +26,15 @@ class Pair(NamedTuple):
         return f"{self.source} to {self.target}" if self.source else self.target
 
 
-class ModelFolder:
-    """`path` is a model, or a folder with models directly in it. `options` are those of `PostEditor.load`."""
+# Calls `PostEditor.load` with the user's options, of which a term list depends on the languages.
+Opener = Callable[[Path, Pair], PostEditor]
 
-    def __init__(self, path: str | Path, **options: Any) -> None:
-        self.path, self._options = Path(path), options
+
+class ModelFolder:
+    """`path` is a model, or a folder with models directly in it."""
+
+    def __init__(self, path: str | Path, opener: Opener = lambda path, _: PostEditor.load(path)) -> None:
+        self.path, self._opener = Path(path), opener
         self.is_one_model = (self.path / MODEL).exists() or holds_model(self.path)
         if self.is_one_model:
             self.pairs = {self.path: _read_pair(self.path)}
@@ -73,7 +78,7 @@ class ModelFolder:
         with self._loading:
             if model not in self._loaded:
                 try:
-                    self._loaded[model] = PostEditor.load(model, **self._options)
+                    self._loaded[model] = self._opener(model, self.pairs[model])
                 except UserError as error:
                     self._loaded[model] = error
         if isinstance(loaded := self._loaded[model], UserError):

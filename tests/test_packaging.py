@@ -33,7 +33,7 @@ def imported_modules():
 
 
 def test_every_imported_library_is_declared():
-    declared, distributions = requirements("pretrained").keys(), packages_distributions()
+    declared, distributions = requirements("pretrained", "server").keys(), packages_distributions()
     libraries = (
         {module.split(".")[0] for module in imported_modules()} - sys.stdlib_module_names - {*PACKAGES}
     )
@@ -44,7 +44,9 @@ def test_every_imported_library_is_declared():
     ]
 
 
-@pytest.mark.parametrize(("lock", "extras"), [("dev", ["pretrained", "dev"]), ("docker", ["pretrained"])])
+@pytest.mark.parametrize(
+    ("lock", "extras"), [("dev", ["pretrained", "server", "dev"]), ("docker", ["pretrained", "server"])]
+)
 def test_the_locks_are_up_to_date(lock, extras):
     pins = dict(re.findall(r"^(\S+)==(\S+)$", (ROOT / f"requirements/{lock}.txt").read_text(), re.MULTILINE))
     stale = [
@@ -59,6 +61,6 @@ def test_the_docker_build_gets_every_package():
     assert {f"!{package}" for package in PACKAGES} <= set((ROOT / ".dockerignore").read_text().split())
 
 
-def test_the_scheduler_is_published_on_loopback_only():
+def test_the_server_and_the_scheduler_are_published_on_loopback_only():
     ports = re.findall(r"ports:.*", (ROOT / "docker/compose.yaml").read_text())
-    assert ports == ['ports: ["127.0.0.1:8082:8082"]']
+    assert ports == ['ports: ["127.0.0.1:5000:5000"]', 'ports: ["127.0.0.1:8082:8082"]']

@@ -27,32 +27,46 @@ _SECRET = re.compile(
 )
 
 
-def translate(command: str, segments: Sequence[str]) -> list[str]:
-    """The lines of a segment are translated one by one. Blank ones never reach the engine."""
+class EngineError(UserError):
+    """`cause`, unlike `details`, quotes no text."""
+
+    def __init__(self, cause: str, details: str) -> None:
+        super().__init__(cause, details)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return "--mt-command {}{}".format(*self.args)
+
+
+def translate(command: str, segments: Sequence[str], max_seconds: float | None = None) -> list[str]:
+    """The lines of a segment are translated one by one. Blank ones never reach the engine.
+
+    With `max_seconds`, someone is waiting: the whole run has that long, and may leave no line blank.
+    """
     pieces = [_LINE_BREAK.split(segment) for segment in segments]
     lines = [piece for own in pieces for piece in own if piece.strip()]
-    answers = iter(_translate_lines(command, lines) if lines else [])
+    answers = iter(_translate_lines(command, lines, max_seconds) if lines else [])
     return ["".join(next(answers) if piece.strip() else piece for piece in own) for own in pieces]
 
 
-def _translate_lines(command: str, lines: list[str]) -> list[str]:
+def _translate_lines(command: str, lines: list[str], max_seconds: float | None) -> list[str]:
     with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
 
-        def failure(cause: str) -> UserError:
+        def failure(cause: str, example: str = "") -> EngineError:
             stderr.seek(max(0, _size(stderr) - 2000))
             said = _redact(stderr.read().decode(errors="replace"), command)
             said = "\n".join(said.strip().splitlines()[-5:])
-            return UserError(f"--mt-command {cause}" + (f" It said:\n{said}" if said else ""))
+            return EngineError(cause, example + (f" It said:\n{said}" if said else ""))
 
         stdin.writelines(f"{line}\n".encode() for line in lines)
         stdin.seek(0)
-        patience = _patience(len(lines))
+        patience = timeout_setting() or STARTING_SECONDS + SECONDS_PER_LINE * len(lines)
         with _process_group() as group:
             engine = subprocess.Popen(
                 command, shell=True, stdin=stdin, stdout=stdout, stderr=stderr, process_group=group
             )
             try:
-                cause = _watch(engine, stdout, patience, MAX_GROWTH * _size(stdin) + (1 << 20))
+                cause = _watch(engine, stdout, patience, MAX_GROWTH * _size(stdin) + (1 << 20), max_seconds)
             finally:
                 engine.kill()
                 engine.wait()
@@ -69,10 +83,11 @@ def _translate_lines(command: str, lines: list[str]) -> list[str]:
             )
         pairs = zip(lines, answers, strict=True)
         if blank := [line for line, answer in pairs if not answer.strip() and _WORD.search(line)]:
-            cause = f"left blank {len(blank):,} of {len(lines):,} lines, such as {blank[0][:60]!r}."
-            if len(blank) > MAX_BLANK_SHARE * len(lines):
-                raise failure(cause)
-            log.warning("--mt-command %s", cause)
+            cause = f"left blank {len(blank):,} of {len(lines):,} lines."
+            example = f" One is {blank[0][:60]!r}."
+            if max_seconds or len(blank) > MAX_BLANK_SHARE * len(lines):
+                raise failure(cause, example)
+            log.warning("--mt-command %s%s", cause, example)
         return answers
 
 
@@ -84,14 +99,23 @@ def _redact(said: str, command: str) -> str:
     return said
 
 
-def _watch(engine: subprocess.Popen[bytes], output: IO[bytes], patience: float, max_bytes: int) -> str | None:
+def _watch(
+    engine: subprocess.Popen[bytes],
+    output: IO[bytes],
+    patience: float,
+    max_bytes: int,
+    max_seconds: float | None,
+) -> str | None:
     """Wait for the engine to end, and say what is wrong with it, if anything."""
-    written, last_written = 0, time.monotonic()
+    started = time.monotonic()
+    written, last_written = 0, started
     while engine.returncode is None:
         with suppress(subprocess.TimeoutExpired):
             engine.wait(0.1)
         if _size(output) > max_bytes:
             return "wrote far more than it was given, and was stopped."
+        if max_seconds and time.monotonic() - started > max_seconds:
+            return f"timed out after {max_seconds:g} seconds, and was stopped."
         if _size(output) > written:
             written, last_written = _size(output), time.monotonic()
         elif engine.returncode is None and time.monotonic() - last_written > patience:
@@ -113,10 +137,10 @@ def _process_group() -> Iterator[int]:
         yield leader.pid
 
 
-def _patience(lines: int) -> float:
+def timeout_setting() -> float | None:
     setting = os.environ.get(TIMEOUT_VARIABLE)
     try:
-        return float(setting) if setting else STARTING_SECONDS + SECONDS_PER_LINE * lines
+        return float(setting) if setting else None
     except ValueError as error:
         raise UserError(f"{TIMEOUT_VARIABLE} must be a number of seconds, not {setting!r}.") from error
 

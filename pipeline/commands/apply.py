@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from pipeline.commands.model_options import add_model_options
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -11,17 +13,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--src", metavar="FILE", help="the source of plain MT, line for line")
     add("--output", metavar="FILE", type=Path, help="where to write the result (default: standard output)")
     add("--edits", metavar="FILE", type=Path, help="also write each edit, as JSON Lines")
-    add("--mode", default="best", help="best (default) or fast")
-    add("--min-confidence", metavar="P", type=float, default=0.0, help="make only edits this sure (0 to 1)")
-    add("--protected-terms", metavar="FILE", help="terms that no edit may touch: lines, a table or TBX")
     add("--columns", help="the columns of a table, such as src=English,mt=3")
     add("--encoding", metavar="NAME", help="of text files that have no BOM and declare none (UTF-8)")
     add("--all", action="store_true", help="also edit PO entries that are not fuzzy")
     add("--mt-command", metavar="COMMAND", help="make the MT from --src with this line-by-line engine")
     add("--mt-version", help="accepted as in PostEdit; this command caches nothing")
-    add("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
-    add("--threads", metavar="N", type=int, help="default: all cores")
-    add("--moses-root", metavar="FOLDER", help="your Moses, for a model that decodes with it")
+    add_model_options(parser)
 
 
 def run(args: Namespace) -> None:

@@ -62,7 +62,7 @@ def test_a_model_is_loaded_once_and_a_damaged_one_fails_alone(tmp_path):
     for name in ("de", "fr", ".unfinished"):
         shutil.copytree(SAVED, tmp_path / name)
     (tmp_path / "fr/model.json").write_text("{")
-    folder = ModelFolder(tmp_path, mode="fast")
+    folder = ModelFolder(tmp_path)
     assert [path.name for path in folder.pairs] == ["de", "fr"]
     assert folder.load(folder.find("de")) is folder.load(folder.find("de-AT"))
     with pytest.raises(UserError, match=r"fr/model\.json"):

@@ -89,7 +89,7 @@ def test_blank_answers_are_an_error(command):
 
 def test_an_odd_blank_answer_in_a_large_job_is_named(caplog):
     assert translate("sed 's/odd//'", ["odd", *["a"] * 200]) == ["", *["a"] * 200]
-    assert "such as 'odd'" in caplog.text
+    assert "One is 'odd'" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""`postedit serve`: models behind HTTP, for translation tools."""
