@@ -15,6 +15,7 @@ from moses_wrappers.files import CHAIN, DECODER
 from moses_wrappers.settings import PhraseSettings, Side
 
 MAX_WORDS = 1000
+NBEST = 24
 
 
 @dataclass
@@ -50,6 +51,11 @@ class PhraseCorrector:
                 new.words if new else old for old, new in zip(src, self._translate(side, src), strict=True)
             ]
         return [find_edits(old, new) if new else [] for old, new in zip(mt, src, strict=True)]
+
+    def alternatives(self, segments: Sequence[Segment]) -> list[list[Words]]:
+        if self.needs_source:
+            return [[] for _ in segments]
+        return self.decoders["mt"].nbest([segment.words for segment in segments], NBEST)
 
     def _translate(self, side: Side, segments: Sequence[Words]) -> list[Translation | None]:
         segments = [words if len(words) <= MAX_WORDS else [] for words in segments]

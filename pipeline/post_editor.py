@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from apecore.editing.editor import Editor, Result
+from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.editing.respacing import Respaced
 from apecore.errors import UserError
@@ -83,7 +84,13 @@ class PostEditor:
             ]
             teacher = Teacher(Path(path), model)
             editor = load_editor(
-                steps, text, weights / "spacing.json", runtime, min_confidence, teacher.memory
+                steps,
+                text,
+                weights / "spacing.json",
+                runtime,
+                min_confidence,
+                teacher.memory,
+                weights / LEXICON,
             )
             idle = None if steps or isinstance(editor.corrector, Respaced) else chosen.reason
             return cls(editor, text, idle, teacher)

@@ -22,6 +22,7 @@ class Recipe(Settings):
 
     gate: bool = True
     protect: bool = True
+    judge: bool = True
     filter: bool = True
     filters: FilterSettings = FilterSettings()
     synthetic: SyntheticSettings = SyntheticSettings()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from apecore.editing.corrector import Corrector, Segment
+from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit
 
 
@@ -43,3 +44,7 @@ class Calibrated:
 
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         return [self._calibration.keep(edits, self._name) for edits in self._corrector.propose(segments)]
+
+    def alternatives(self, segments: Sequence[Segment]) -> list[list[Words]]:
+        nbest = getattr(self._corrector, "alternatives", None)
+        return nbest(segments) if nbest and segments else [[] for _ in segments]

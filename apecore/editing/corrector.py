@@ -1,7 +1,7 @@
 """The one interface of everything that proposes edits, in training as in applying."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from typing import Protocol
@@ -22,6 +22,7 @@ class Segment:
     tokenizers: Tokenizers
     id: str | int | None = None
     limits: Limits | None = None
+    refused: list[str] = field(default_factory=list)  # Why each edit was, on its way to the guards.
 
     @cached_property
     def source_words(self) -> Words:
@@ -55,6 +56,9 @@ class Corrector(Protocol):
         """One list of edits for each segment, which depends on that segment alone. No segment is empty.
 
         A higher confidence, from 0 to 1, means a surer edit; calibration makes it a probability.
+
+        A corrector may also have `alternatives(segments)`, which gives the words of each segment's n-best
+        outputs, the best first. The judge takes from them where the best is unsafe.
         """
 
 

@@ -33,3 +33,8 @@ def protecting(protection: Protection) -> Guard:
         return lambda draft: None if protection.allows(mt, draft.text, src, tokenized) else PROTECTED
 
     return guard
+
+
+def within_limits(segment: Segment) -> Check:
+    limits = segment.limits
+    return lambda draft: TOO_LONG if limits and not limits.allows(segment.mt, draft.text) else None

@@ -9,7 +9,10 @@ import msgspec
 from apecore.editing.calibration import Calibrated, Calibration
 from apecore.editing.corrector import Corrector, Segment
 from apecore.editing.editor import Editor, Result
-from apecore.editing.guards import protecting
+from apecore.editing.guards import Guard, protecting, within_limits
+from apecore.editing.judge.judge import Judge
+from apecore.editing.judge.lexicon import Lexicon
+from apecore.editing.judge.reconsidering import Reconsidered
 from apecore.editing.kinds import Kind
 from apecore.editing.protection import Protection
 from apecore.editing.respacing import Respaced, Respacing
@@ -26,6 +29,7 @@ class TextSettings(msgspec.Struct, frozen=True):
     tokenized: bool
     protect: bool
     protected_terms: tuple[str, ...]
+    judge: bool = True
 
 
 class Step(NamedTuple):
@@ -40,15 +44,24 @@ class Step(NamedTuple):
 class Remembering(Corrector, Protocol):
     """A corrector that also knows some segments by heart."""
 
+    stage: str  # The name on its edits.
+
     def recall(self, segments: Sequence[Segment]) -> list[Result | None]: ...
 
 
-def load_system(steps: Sequence[Step], spacing: Path, runtime: Runtime) -> System:
-    correctors = [
+def load_system(steps: Sequence[Step], spacing: Path, runtime: Runtime, judge: Judge | None = None) -> System:
+    calibrated = [
         Calibrated(kind.load(weights, runtime, mode), read_json(calibration, Calibration), kind.name)
         for kind, mode, weights, calibration in steps
     ]
+    correctors = [Reconsidered(each, judge) if judge else each for each in calibrated]
     return System(correctors, read_json(spacing, Spacing))
+
+
+def load_judge(text: TextSettings, lexicon: Path | None, taught: str | None = None) -> Judge:
+    """A model of format 1 has no lexicon, nor has one that was never trained."""
+    learnt = read_json(lexicon, Lexicon) if lexicon and lexicon.exists() else Lexicon()
+    return Judge(learnt, text.source_lang, text.target_lang, taught)
 
 
 def load_editor(
@@ -58,15 +71,20 @@ def load_editor(
     runtime: Runtime,
     min_confidence: float = 0.0,
     memory: Remembering | None = None,
+    lexicon: Path | None = None,
 ) -> Editor:
-    system = load_system(steps, spacing, runtime)
+    judge = load_judge(text, lexicon, memory.stage if memory else None)
+    system = load_system(steps, spacing, runtime, judge if text.judge else None)
     if memory:
         system = System([*system.correctors, memory], system.spacing)
     tokenizers = Tokenizers.of(text.source_lang, text.target_lang, text.tokenized)
-    guards = [protecting(Protection(text.protected_terms))] if text.protect else []
+    guards: list[Guard] = [within_limits]
+    guards += [protecting(Protection(text.protected_terms))] if text.protect else []
+    guards += [judge] if text.judge else []
     respacing = read_json(spacing, Respacing)
     corrector = Respaced(system, respacing) if respacing.rules else system
     editor = Editor(corrector, tokenizers, system.spacing, guards, min_confidence)
+    editor.refuses_raw_text = judge.lexicon.punctuation_apart
     if memory:
         editor.recall = memory.recall
     return editor

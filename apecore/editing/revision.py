@@ -1,6 +1,7 @@
 """One segment's edits, taken or refused group by group."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from apecore.editing.apostrophes import follow_convention
 from apecore.editing.corrector import Segment
@@ -11,27 +12,51 @@ from apecore.editing.salvage import spare_placeholder
 from apecore.text.edits import WordEdit, apply_edits, group_edits
 from apecore.text.spacing import Spacing
 
+MAX_TRIALS = 24
+
 
 class Revision:
     def __init__(self, segment: Segment, spacing: Spacing, guards: Sequence[Guard]) -> None:
-        self.segment, self._spacing = segment, spacing
+        self.segment, self._spacing, self._guards = segment, spacing, guards
         self._checks = [guard(segment) for guard in guards]
         self.draft = Draft(segment.mt, segment.words, [])
         self.taken: list[WordEdit] = []
-        self.refused: list[tuple[list[WordEdit], str]] = []
-
-    def reasons(self) -> tuple[str, ...]:
-        return tuple(reason for _, reason in self.refused)
+        self.refused: list[str] = []  # The reason for each group.
 
     def take_safe(self, edits: Sequence[WordEdit]) -> None:
-        if not edits or not self.take(edits):
+        if not edits or not (reason := self.take(edits)):
             return
         # Together they break something. Take one group after another, the surest first, where it does not.
-        for group in sorted(group_edits(edits), key=lambda group: -group[0].confidence):
-            if reason := self.take(group):
-                self.refused.append((group, reason))
+        groups = sorted(group_edits(edits), key=lambda group: -group[0].confidence)
+        if len(groups) > MAX_TRIALS:
+            groups = self._bundled(groups)
+        refused = [group for group in groups if self.take(group)] if len(groups) > 1 else groups
+        for group in refused:
+            # One that was taken since may have made up for it.
+            if reason := self.take(group) if self.taken or len(groups) > 1 else reason:
+                self.refused += [reason] * len(group_edits(group))
                 if len(group) == 1 and (spared := spare_placeholder(self.segment.words, group[0])):
                     self.take([spared])
+
+    def _bundled(self, groups: list[list[WordEdit]]) -> list[list[WordEdit]]:
+        """Each trial reads the whole segment, so many groups are tried in a few bundles.
+
+        Those that are refused even on their own words come last, where they hold back no others.
+        """
+        suspect = [bool(self._alone(group)) for group in groups]
+        bundles = []
+        for wanted in (False, True):
+            chosen = [group for group, own in zip(groups, suspect, strict=True) if own == wanted]
+            size = len(chosen) // (MAX_TRIALS // 2) + 1
+            bundles += [list(chain(*chosen[start : start + size])) for start in range(0, len(chosen), size)]
+        return bundles
+
+    def _alone(self, group: list[WordEdit]) -> str | None:
+        old = [word for edit in group for word in self.segment.words[edit.start : edit.end]]
+        new = [word for edit in group for word in edit.words]
+        part = Segment(self._spacing.join(old), None, old, self.segment.tokenizers)
+        draft = Draft(self._spacing.join(new), new, [])
+        return next(filter(None, (guard(part)(draft) for guard in self._guards)), None)
 
     def take(self, edits: Sequence[WordEdit]) -> str | None:
         """Make these edits too, or say why not."""

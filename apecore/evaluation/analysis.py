@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import regex
 from rapidfuzz.distance import Levenshtein
 
+from apecore.evaluation.review import Review
 from apecore.evaluation.scores import Analysis, Change, Fix, Operation, WordChanges
 from apecore.metrics.ngram_metrics import bleu_score
 from apecore.metrics.scorer import Scorer
@@ -29,9 +30,14 @@ def analyse(
     scorer: Scorer,
     words: Callable[[str], Words],
     content: ContentWords,
+    review: Review,
 ) -> Analysis:
     mt_words, output_words, pe_words = ([words(text) for text in side] for side in (mt, output, pe))
-    best, worst = best_and_worst(mt, output, pe, scorer)
+    harms = {index: found for index, found in review.faults.get(system, {}).items() if found}
+    for index, (old, new, reference) in enumerate(zip(mt_words, output_words, pe_words, strict=True)):
+        if index not in harms and content_changes([old], [new], [reference], content)[0].against_post_edit:
+            harms[index] = ["drops a word that the post-edit has"]
+    best, worst = best_and_worst(mt, output, pe, scorer, review.sources, harms)
     dropped, added = content_changes(mt_words, output_words, pe_words, content)
     return Analysis(
         system=system,
@@ -107,25 +113,45 @@ def content_changes(
 
 
 def best_and_worst(
-    mt: Sequence[str], output: Sequence[str], pe: Sequence[str], scorer: Scorer
+    mt: Sequence[str],
+    output: Sequence[str],
+    pe: Sequence[str],
+    scorer: Scorer,
+    src: Sequence[str | None],
+    harms: dict[int, list[str]],
 ) -> tuple[list[Change], list[Change]]:
-    """Ranked by Aikawa & Ruopp's footnote 5: the gain in sentence BLEU times the character edit rate."""
+    """Ranked by Aikawa & Ruopp's footnote 5: the gain in sentence BLEU times the character edit rate.
+
+    Changes that harm the meaning are the worst, whatever their score.
+    """
     bleu = scorer.metrics["bleu"].statistics
     gains = bleu_score(bleu(output, pe), sentence=True) - bleu_score(bleu(mt, pe), sentence=True)
     impacts = {
         index: gain * Levenshtein.normalized_distance(mt[index], output[index])
         for index, gain in enumerate(gains.tolist())
-        if gain
+        if gain or index in harms
     }
 
-    def extremes(sign: int) -> list[Change]:
-        ranked = sorted((i for i in impacts if sign * impacts[i] > 0), key=lambda i: -sign * impacts[i])
+    def listed(ranked: list[int]) -> list[Change]:
         return [
-            Change(i + 1, round(impacts[i], 2), mt[i], output[i], pe[i], diff(mt[i], output[i]))
+            Change(
+                i + 1,
+                round(impacts[i], 2),
+                mt[i],
+                output[i],
+                pe[i],
+                diff(mt[i], output[i]),
+                src[i] if src else None,
+                harms.get(i, []),
+            )
             for i in ranked[:LISTED]
         ]
 
-    return extremes(+1), extremes(-1)
+    best = sorted((i for i in impacts if impacts[i] > 0 and i not in harms), key=lambda i: -impacts[i])
+    worst = sorted(
+        (i for i in impacts if impacts[i] < 0 or i in harms), key=lambda i: (i not in harms, impacts[i])
+    )
+    return listed(best), listed(worst)
 
 
 def diff(old: str, new: str) -> list[tuple[str, str, str]]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from apecore.editing.judge.judge import NEGATION_ADDED, NEGATION_LOST, PAIR_BROKEN
 from apecore.editing.respacing import SPACING
 from apecore.evaluation.analysis import analyse
 from apecore.evaluation.gate import SIGNIFICANCE
+from apecore.evaluation.review import Review
 from apecore.evaluation.scores import MT, SHIPPED, Evaluation, Scores, SystemScores, Verdict
 from apecore.metrics.scorer import Scorer
 from apecore.metrics.significance import bootstrap
@@ -12,6 +14,7 @@ from apecore.metrics.ter import improved_and_deteriorated
 from apecore.storage.corpus import Words
 from apecore.text.content_words import ContentWords
 
+NO_REVIEW = Review()
 TER_EDITS = ("insertions", "deletions", "substitutions", "shifts")
 
 
@@ -23,6 +26,7 @@ def evaluate(
     scorer: Scorer,
     words: Callable[[str], Words],
     content: ContentWords,
+    review: Review = NO_REVIEW,
 ) -> Evaluation:
     """Score `outputs`, by name. The shipped one is analysed, or, where none ships, the last one."""
     texts = {MT: mt, **outputs}
@@ -45,12 +49,18 @@ def evaluate(
             improved=improved,
             deteriorated=deteriorated,
             ter_edits=dict(zip(TER_EDITS, statistics[name]["ter"].sum(axis=0).tolist(), strict=False)),
+            negations_lost=review.segments_with(name, NEGATION_LOST),
+            negations_added=review.segments_with(name, NEGATION_ADDED),
+            pairs_broken=review.segments_with(name, PAIR_BROKEN),
+            refused=review.refused.get(name, {}),
         )
 
     systems = {name: score(name) for name in texts}
     systems[SHIPPED] = systems[shipped or MT]
     analysed = shipped or list(texts)[-1]
-    return Evaluation(len(pe), systems, analyse(analysed, mt, texts[analysed], pe, scorer, words, content))
+    return Evaluation(
+        len(pe), systems, analyse(analysed, mt, texts[analysed], pe, scorer, words, content, review)
+    )
 
 
 def summarise(

@@ -33,6 +33,11 @@ class SystemScores(msgspec.Struct, frozen=True):
     improved: int
     deteriorated: int
     ter_edits: dict[str, int]
+    # Segments whose output has this fault, as the judge sees it; and the edits that were not made, by reason.
+    negations_lost: int = 0
+    negations_added: int = 0
+    pairs_broken: int = 0
+    refused: dict[str, int] = {}
 
 
 class Operation(msgspec.Struct, frozen=True):
@@ -63,6 +68,8 @@ class Change(msgspec.Struct, frozen=True):
     output: str
     pe: str
     diff: list[tuple[str, str, str]]
+    src: str | None = None
+    harms: list[str] = []  # To its meaning.
 
 
 class WordChanges(msgspec.Struct, frozen=True):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from apecore.editing.corrector import Segment
 from apecore.editing.editor import Result
 from apecore.memory import exact
+from apecore.memory.exact import STAGE
 from apecore.memory.store import PostEdit, Sealed, Store, Transaction
 from apecore.memory.vetting import reason_to_refuse
 from apecore.progress import tally
@@ -42,7 +43,7 @@ class Forgotten(NamedTuple):
 class Memory:
     """A corrector that can be taught. Each call sees what any process has taught it by then."""
 
-    needs_source, max_words = False, sys.maxsize
+    needs_source, max_words, stage = False, sys.maxsize, STAGE
 
     def __init__(self, seed: Path | None = None, store: Store | None = None) -> None:
         """`seed` is the folder that training wrote."""

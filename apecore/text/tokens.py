@@ -1,9 +1,9 @@
 """A segment's words, and where each one is in the user's string."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from apecore.languages import base_language
@@ -15,6 +15,9 @@ from apecore.text.placeholders import WHOLE, may_span_spaces
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _STAND_INS = "".join(chr(0xFDD0 + index) for index in range(len(_SPACES)))
 _HIDE, _SHOW = str.maketrans(_SPACES, _STAND_INS), str.maketrans(_STAND_INS, _SPACES)
+# A short word's full stop may be an abbreviation's, which tokenisers leave.
+_CLINGING = re.compile(r"[^\W\d_](?:,\s|[!?]$|(?<=\w{4})\.$)", re.MULTILINE)
+_APART = re.compile(r" [,.!?](?!\S)")
 _INNER_STOP = re.compile(r"\.\s++\S")
 
 
@@ -37,6 +40,12 @@ def gaps_around(words: Words, text: str) -> list[str]:
     """The white space before each word of `text`, and after the last."""
     edges = [0, *chain.from_iterable(locate(words, text)), len(text)]
     return [text[start:end].rstrip("&_~") for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def looks_raw(texts: Iterable[str]) -> bool:
+    """Whether punctuation clings to words more often than it stands apart, as it does once tokenised."""
+    text = "\n".join(islice(texts, 2000))
+    return len(_CLINGING.findall(text)) > len(_APART.findall(text))
 
 
 class Tokenizer:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.respacing import SPACING
 from apecore.errors import UserError
 from apecore.evaluation.score_table import score_lines
@@ -23,6 +24,7 @@ from tasks.data.reading import ReadCorpus
 from tasks.job import Job
 from tasks.shipping.calibration import trained
 from tasks.shipping.gate import Evaluate, Gate
+from tasks.shipping.lexicon import LearnLexicon
 from tasks.shipping.systems import Respace, candidates, steps, text_settings, ungated
 
 
@@ -59,7 +61,10 @@ class Report(Stage):
 def model_contents(job: Job, is_example: bool = False) -> Contents:
     """What the gate let through, and no other weights."""
     decision = Gate(job).decision.read()
-    weights = {"spacing.json": Respace(job).path("spacing.json").read()}
+    weights = {
+        "spacing.json": Respace(job).path("spacing.json").read(),
+        LEXICON: LearnLexicon(job).path(LEXICON).read(),
+    }
     modes = {}
     for mode, system in decision.shipped.items():
         judged = [system] if system else list(candidates(job, mode))

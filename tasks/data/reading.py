@@ -7,6 +7,7 @@ from typing import Any
 
 import luigi
 
+from apecore.editing.composing import composed
 from apecore.errors import UserError
 from apecore.formats import read_corpus, resolve
 from apecore.progress import log, tally, track
@@ -51,7 +52,11 @@ class ReadCorpus(SplitStage):
     def build(out: Path, files: str, origin: str, **options: Any) -> dict[str, Any]:
         skipped: Counter[str] = Counter()
         triples = track(read_corpus(files, skipped=skipped, **options), f"Reading {origin}", unit="triples")
-        write_triples(out / "triples.jsonl", triples)
+        # Models learn composed accents (NFC), and are shown them whatever form a job has.
+        write_triples(
+            out / "triples.jsonl",
+            (Triple(src and composed(src), mt and composed(mt), composed(pe)) for src, mt, pe in triples),
+        )
         if not (out / "triples.jsonl").stat().st_size:
             why = f": it has no post-edits, only {tally(skipped)}" if skipped else ""
             raise UserError(f"{origin} is empty{why}.")

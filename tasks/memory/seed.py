@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.kinds import BEST
 from apecore.editing.loading import Step, TextSettings
 from apecore.settings import Runtime
@@ -13,6 +14,7 @@ from tasks.cache.stage import Stage
 from tasks.data.mt_command import corpus_stage
 from tasks.data.preparing import HeldOut
 from tasks.shipping.gate import Gate
+from tasks.shipping.lexicon import LearnLexicon
 from tasks.shipping.systems import Respace, candidates, decoded, steps, text_settings
 
 
@@ -40,6 +42,7 @@ class Seed(Stage):
             "system": [stage.step() for stage in steps(last)] if last else [],
             "text": text_settings(job),
             "spacing": Respace(job).path("spacing.json"),
+            "lexicon": LearnLexicon(job).path(LEXICON),
             "runtime": self.runtime,
         }
 
@@ -52,6 +55,7 @@ class Seed(Stage):
         system: list[dict[str, Any]],
         text: TextSettings,
         spacing: Path,
+        lexicon: Path,
         runtime: Runtime,
     ) -> None:
         from apecore.editing.loading import load_editor
@@ -61,7 +65,9 @@ class Seed(Stage):
         folder = out / "model"
         folder.mkdir()
         dev = seeding.seed(folder, train, held_out["tune"] + held_out["check"], held_out["test"])
-        editor = load_editor([Step(**step) for step in system], text, spacing, runtime, memory=Memory(folder))
+        editor = load_editor(
+            [Step(**step) for step in system], text, spacing, runtime, memory=Memory(folder), lexicon=lexicon
+        )
         for part in ("check", "test"):
             write_json(out / f"{part}.json", decoded(editor, held_out[part]))
         if dev_from_train:

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.kinds import BEST, MODES
+from apecore.editing.loading import load_judge
 from apecore.evaluation.scores import Decision
 from apecore.progress import log
 from apecore.storage.corpus import Triple, read_words
@@ -13,6 +15,7 @@ from tasks.cache.inputs import Output
 from tasks.cache.stage import Stage
 from tasks.data.preparing import HeldOut, Tokenise
 from tasks.job import Job
+from tasks.shipping.lexicon import LearnLexicon
 from tasks.shipping.systems import Respace, candidates, outputs, respaced, text_settings, ungated
 
 
@@ -75,6 +78,8 @@ class Evaluate(Stage):
                 for name, stage in ungated(job).items()
             ],
             "respacing": _respacing(job),
+            "refused": {part: outputs(job, part, "refused.json") for part in parts},
+            "lexicon": LearnLexicon(job).path(LEXICON),
             "post_edits": Tokenise(job).path("train.pe"),
             "text": job.tokenizers,
         }
@@ -86,10 +91,13 @@ class Evaluate(Stage):
         parts: dict[str, Any],
         last: list[Any],
         respacing: dict[str, Any],
+        refused: dict[str, Any],
+        lexicon: Path,
         post_edits: Path,
         text: Tokenizers,
     ) -> None:
         from apecore.evaluation.evaluate import evaluate, summarise
+        from apecore.evaluation.review import review
         from apecore.metrics.scorer import Scorer
         from apecore.text.content_words import ContentWords
 
@@ -109,17 +117,12 @@ class Evaluate(Stage):
                 final = name
                 for part, (_, systems) in parts.items():
                     systems.append([name, texts[part]])
-        results = {
-            part: evaluate(
-                *_sides(triples),
-                respaced(triples, **respacing) | dict(systems),
-                final,
-                scorer,
-                text.target.words,
-                content,
-            )
-            for part, (triples, systems) in parts.items()
-        }
+        judge, results = load_judge(respacing["text"], lexicon), {}
+        for part, (triples, systems) in parts.items():
+            texts, counts = respaced(triples, **respacing) | dict(systems), dict(refused[part])
+            counts |= {name: counts.get(shipped, {}) for name, _ in last}
+            seen = review(judge, text, triples, texts, counts)
+            results[part] = evaluate(*_sides(triples), texts, final, scorer, text.target.words, content, seen)
         write_json(
             out / "scores.json",
             summarise(decision.verdicts, shipped or final, scorer, results["check"], results.get("test")),

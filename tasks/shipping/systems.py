@@ -1,13 +1,16 @@
 """The systems that a job could ship, and their output on held-out segments."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import luigi
 import msgspec
 
-from apecore.editing.editor import Editor
+from apecore.editing.editor import Editor, Result
+from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.kinds import BEST, MODES
 from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.editing.respacing import SPACING, Respacing
@@ -21,6 +24,7 @@ from tasks.cache.stage import Stage
 from tasks.data.preparing import FilterTriples, HeldOut, Tokenise
 from tasks.job import Job
 from tasks.shipping.calibration import Calibrate, CorrectorStage, chained_before, trained
+from tasks.shipping.lexicon import LearnLexicon
 
 
 def candidates(job: Job, *modes: str) -> dict[str, Calibrate]:
@@ -46,7 +50,9 @@ def steps(last: CorrectorStage) -> list[Calibrate]:
 
 def text_settings(job: Job) -> TextSettings:
     terms = read_terms(job.protected_terms, job.source_lang, job.target_lang, job.encoding)
-    return TextSettings(job.source_lang, job.target_lang, job.tokenized, job.recipe.protect, terms)
+    return TextSettings(
+        job.source_lang, job.target_lang, job.tokenized, job.recipe.protect, terms, job.recipe.judge
+    )
 
 
 class Respace(Stage):
@@ -114,23 +120,31 @@ class Decode(CorrectorStage):
             "triples": HeldOut(self.job).triples(self.part),
             "text": text_settings(self.job),
             "spacing": Respace(self.job).path("spacing.json"),
+            "lexicon": LearnLexicon(self.job).path(LEXICON),
             "runtime": self.runtime,
         }
 
     @staticmethod
     def build(out: Path, system: list[dict[str, Any]], triples: list[Triple], **options: Any) -> None:
         editor = load_editor([Step(**step) for step in system], **options)
-        write_json(out / "texts.json", decoded(editor, triples))
+        results = edited(editor, triples)
+        write_json(out / "texts.json", [result.text for result in results])
+        write_json(
+            out / "refused.json", Counter(sorted(chain.from_iterable(each.refused for each in results)))
+        )
 
 
 def decoded(editor: Editor, triples: list[Triple]) -> list[str]:
+    return [result.text for result in edited(editor, triples)]
+
+
+def edited(editor: Editor, triples: list[Triple]) -> list[Result]:
     sources = [triple.src or "" for triple in triples] if any(triple.src for triple in triples) else None
     able = sources is not None or not editor.corrector.needs_source
-    results = editor.edit([triple.mt or "" for triple in triples], sources) if able else []
-    return [result.text for result in results]
+    return editor.edit([triple.mt or "" for triple in triples], sources) if able else []
 
 
-def outputs(job: Job, part: str) -> list[list[Any]]:
-    """Each system's name and its texts, in order, as inputs."""
+def outputs(job: Job, part: str, file: str = "texts.json") -> list[list[Any]]:
+    """Each system's name and its texts, or another of its files, in order, as inputs."""
     systems = candidates(job).items()
-    return [[name, Decode(job, last.kind, last.mode, part).json("texts.json")] for name, last in systems]
+    return [[name, Decode(job, last.kind, last.mode, part).json(file)] for name, last in systems]

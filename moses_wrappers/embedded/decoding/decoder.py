@@ -90,15 +90,28 @@ class Decoder:
         text = self.encode(segments)
         paths, steps, margins = self.find_paths(text, 1)
         changed = paths["changed"] > 0
-        numbers, offsets = self.outputs(paths[changed], steps[np.repeat(changed, paths["steps"])])
+        outputs = self._spelt(segments, paths[changed], steps[np.repeat(changed, paths["steps"])])
+        costs, starts = margins.tolist(), text.offsets.tolist()
+        results: list[Translation | None] = [None] * len(segments)
+        for index, words in zip(paths["segment"][changed].tolist(), outputs, strict=True):
+            results[index] = Translation(words, costs[starts[index] : starts[index + 1]])
+        return results
+
+    def nbest(self, segments: Sequence[Words], size: int) -> list[list[Words]]:
+        """For each segment, the best output and then, by score, those that leave it in one place."""
+        paths, steps, _ = self.find_paths(self.encode(segments), size)
+        lists: list[list[Words]] = [[] for _ in segments]
+        outputs, owners = self._spelt(segments, paths, steps), paths["segment"].tolist()
+        for path in np.argsort(paths["loss"], kind="stable").tolist():
+            lists[owners[path]].append(outputs[path])
+        return lists
+
+    def _spelt(self, segments: Sequence[Words], paths: np.ndarray, steps: np.ndarray) -> list[Words]:
+        numbers, offsets = self.outputs(paths, steps)
         words = self._spellings[np.maximum(numbers, 0)]
         words[numbers < 0] = strings(chain.from_iterable(segments))[~numbers[numbers < 0]]
-        output, costs, starts = words.tolist(), margins.tolist(), text.offsets.tolist()
-        results: list[Translation | None] = [None] * len(segments)
-        indices = paths["segment"][changed].tolist()
-        for index, (start, end) in zip(indices, pairwise(offsets.tolist()), strict=True):
-            results[index] = Translation(output[start:end], costs[starts[index] : starts[index + 1]])
-        return results
+        output = words.tolist()
+        return [output[start:end] for start, end in pairwise(offsets.tolist())]
 
     def save(self, folder: Path) -> None:
         folder.mkdir()

@@ -13,7 +13,9 @@ from moses_wrappers.embedded.decoding.options import Options
 from moses_wrappers.embedded.decoding.search import ARCS, WORST, Beam, Lattice, search
 
 STEP = np.dtype([("option", "i4"), ("start", "i4")])
-PATH = np.dtype([("segment", "i4"), ("steps", "i4"), ("jumps", "i4"), ("changed", "i4"), ("lm", "f4")])
+PATH = np.dtype(
+    [("segment", "i4"), ("steps", "i4"), ("jumps", "i4"), ("changed", "i4"), ("lm", "f4"), ("loss", "f4")]
+)
 CANDIDATE = np.dtype([("digest", "i8"), ("arc", "i4"), ("loss", "f4")])  # The best path through an arc.
 
 
@@ -51,6 +53,7 @@ def decode(
         for rank in range(count):
             path = found.paths[paths]
             path.segment, path.steps = segment, _trace(lattice, np.int64(nbest[rank].arc), trail)
+            path.loss = nbest[rank].loss
             path.jumps = path.changed = path.lm = position = 0
             for index in range(path.steps):
                 arc, step = lattice.arcs[trail[index]], found.steps[steps + index]

@@ -1,0 +1,35 @@
+"""A sentence's first capital goes only where the source has none."""
+
+from apecore.storage.corpus import Words
+
+
+def _starts(words: Words) -> list[int]:
+    """The place of each sentence's first word, placeholder or number."""
+    places, waiting = [], True
+    for place, word in enumerate(words):
+        if waiting and any(map(str.isalnum, word)):
+            places.append(place)
+            waiting = False
+        waiting = waiting or word in (".", "!", "?")
+    return places
+
+
+def _lower_starts(words: Words) -> list[int]:
+    return [place for place in _starts(words) if words[place][0].islower()]
+
+
+def took_capital(mt: Words, new: Words) -> bool:
+    return len(_lower_starts(new)) > len(_lower_starts(mt))
+
+
+def recased(mt: Words, new: Words, source: Words) -> Words:
+    """`new`, with the capitals put back that both the MT and the source, if there is one, have."""
+    new = list(new)
+    for sentences in (slice(1), slice(1, None)):
+        initials = [[side[place][0] for place in _starts(side)[sentences]] for side in (mt, source)]
+        if any(map(str.isupper, initials[0])) and not any(map(str.islower, initials[0] + initials[1])):
+            for place in _starts(new)[sentences]:
+                # Not an identifier, nor a word that the source has in lower case.
+                if new[place].isalpha() and new[place].islower() and new[place] not in source:
+                    new[place] = new[place].capitalize()
+    return new

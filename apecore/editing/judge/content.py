@@ -1,0 +1,67 @@
+"""Whether an edit leaves a source word untranslated, or brings in a word that the source does not explain."""
+
+from apecore.editing.judge.lexicon import Lexicon
+from apecore.editing.judge.wording import Wording, has_kin, stem
+
+
+def untranslated(
+    lexicon: Lexicon, source: Wording, mt: Wording, new: Wording, gone: set[str], come: set[str]
+) -> set[str]:
+    """The source words that the MT translated, and the edited text no longer does."""
+    lost, newcomers = set[str](), [word for word in come - lexicon.free if word.isalpha()]
+    for word in filter(str.isalpha, gone):
+        origins = [
+            each
+            for each in lexicon.sources_of(word) & source.distinct
+            if word in lexicon.translations_of(each)
+        ]
+        if word in source.distinct:
+            origins.append(word)
+        if not (origins or newcomers or word in lexicon.free):
+            # It may be the engine's word for one that the triples never had.
+            origins = [
+                each for each in source.distinct if each.isalpha() and not is_translated(lexicon, each, mt)
+            ]
+        for origin in origins:
+            if not (
+                origin in lexicon.optional
+                or is_translated(lexicon, origin, new)
+                or has_kin(word, come)
+                or any(_may_replace(lexicon, each, origin, source) for each in newcomers)
+            ):
+                lost.add(origin)
+    return lost
+
+
+def is_translated(lexicon: Lexicon, word: str, target: Wording) -> bool:
+    partners = lexicon.translations_of(word)
+    if word in target.distinct or not partners.isdisjoint(target.distinct):
+        return True
+    text = " ".join(target.words)
+    return any(len(each) > 3 and stem(each) in text for each in (word, *partners))
+
+
+def _may_replace(lexicon: Lexicon, word: str, origin: str, source: Wording) -> bool:
+    """A rare translation will do, unless the word is there as the usual one of something else."""
+    return origin in lexicon.sources_of(word) and lexicon.likeliest_source(word) not in source.distinct - {
+        origin
+    }
+
+
+def unexplained(lexicon: Lexicon, source: Wording, mt: Wording, come: set[str]) -> list[str]:
+    return [
+        word
+        for word in come - source.distinct - lexicon.free
+        if word.isalpha() and not _is_explained(lexicon, word, source, mt)
+    ]
+
+
+def _is_explained(lexicon: Lexicon, word: str, source: Wording, mt: Wording) -> bool:
+    if lexicon.from_source and lexicon.likeliest_source(word) == word:
+        # Translators mostly copy this word from the source, so mere likeness to another is no excuse for it.
+        return any(word in lexicon.translations_of(each) for each in source.distinct)
+    return (
+        not lexicon.sources_of(word).isdisjoint(source.distinct)
+        or has_kin(word, mt.distinct | source.distinct)
+        or any(has_kin(word, lexicon.translations_of(each)) for each in source.distinct)
+    )

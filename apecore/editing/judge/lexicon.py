@@ -1,0 +1,38 @@
+"""What the triples teach the judge."""
+
+from functools import lru_cache
+
+import msgspec
+
+LEXICON = "lexicon.json"
+
+
+class Lexicon(msgspec.Struct, frozen=True):
+    """Words are `folded`, and lists of them joined by spaces. Without one, the judge has only its lists."""
+
+    from_source: bool = False  # If not, the MT stood in for the source.
+    sources: dict[str, str] = {}  # For a target word, all that it was aligned to, the likeliest first.
+    translations: dict[str, str] = {}  # For a source word, the words that usually stand for it.
+    optional: frozenset[str] = frozenset()  # Source words that post-editors often leave untranslated.
+    free: frozenset[str] = frozenset()  # Target words that they often add with nothing to explain them.
+    reworded: frozenset[str] = frozenset()  # Source words that look like identifiers, and yet get changed.
+    # For a source word that is often translated with a negator, its translations that need none.
+    negatives: dict[str, str] = {}
+    followers: dict[str, str] = {}  # The bigrams of the MT.
+    usual_novelty: float = 1.0  # The share of new bigrams that a segment like those of training stays under.
+    mistakes: frozenset[str] = frozenset()  # Words of the MT that post-editors hardly ever keep.
+    punctuation_apart: bool = False  # Whether the MT was tokenised.
+
+    def sources_of(self, word: str) -> frozenset[str]:
+        return word_set(self.sources.get(word, ""))
+
+    def translations_of(self, word: str) -> frozenset[str]:
+        return word_set(self.translations.get(word, ""))
+
+    def likeliest_source(self, word: str) -> str:
+        return self.sources.get(word, "").partition(" ")[0]
+
+
+@lru_cache(maxsize=1 << 16)
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

@@ -1,0 +1,86 @@
+"""Second thoughts on a trained corrector's edits, before they reach the guards."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from apecore.editing.calibration import Calibrated
+from apecore.editing.corrector import Segment
+from apecore.editing.judge.capitals import recased, took_capital
+from apecore.editing.judge.familiarity import trusted
+from apecore.editing.judge.judge import Faults, Judge
+from apecore.storage.corpus import Words
+from apecore.text.edits import WordEdit, apply_edits, find_edits
+
+UNFAMILIAR = "unfamiliar text"
+MAX_WORDS = 200  # Each alternative is judged whole, so a longer segment gets none.
+
+
+class Reconsidered:
+    """Holds back on unfamiliar text, takes a safe alternative to a faulty output, and keeps capitals."""
+
+    def __init__(self, corrector: Calibrated, judge: Judge) -> None:
+        self._corrector, self._judge = corrector, judge
+        self.needs_source, self.max_words = corrector.needs_source, corrector.max_words
+
+    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+        proposed, faulty = self._corrector.propose(segments), {}
+        for index, (segment, edits) in enumerate(zip(segments, proposed, strict=True)):
+            if not edits:
+                continue
+            proposed[index] = kept = trusted(self._judge.lexicon, segment.words, edits)
+            segment.refused += [UNFAMILIAR] * len(
+                {edit.group for edit in edits} - {edit.group for edit in kept}
+            )
+            if kept and len(segment.words) <= MAX_WORDS:
+                words, faults = (
+                    apply_edits(segment.words, kept),
+                    self._judge.faults(segment, " ".join(segment.words)),
+                )
+                if found := list(faults(" ".join(words), words)):
+                    faulty[index] = words, found, faults
+        lists = self._corrector.alternatives([segments[index] for index in faulty])
+        for (index, (words, found, faults)), nbest in zip(faulty.items(), lists, strict=True):
+            words, left = _mended(words, found, nbest, faults)
+            segments[index].refused += (Counter(found) - Counter(left)).elements()
+            proposed[index] = _towards(segments[index].words, words, proposed[index])
+        return list(map(_with_capitals, segments, proposed))
+
+
+def _mended(words: Words, found: list[str], nbest: list[Words], faults: Faults) -> tuple[Words, list[str]]:
+    """Take each departure from the best output that leaves fewer faults, the likeliest first."""
+    taken = find_edits(nbest[0], words) if nbest else []
+    for alternative in nbest[1:]:
+        departure = find_edits(nbest[0], alternative)
+        if found and not any(_touch(one, other) for one in taken for other in departure):
+            trial = apply_edits(nbest[0], sorted(taken + departure))
+            if len(left := list(faults(" ".join(trial), trial))) < len(found):
+                words, found, taken = trial, left, taken + departure
+        if not found:
+            break
+    return words, found
+
+
+def _with_capitals(segment: Segment, edits: list[WordEdit]) -> list[WordEdit]:
+    if edits and took_capital(segment.words, words := apply_edits(segment.words, edits)):
+        return _towards(segment.words, recased(segment.words, words, segment.source_words), edits)
+    return edits
+
+
+def _towards(mt: Words, words: Words, edits: list[WordEdit]) -> list[WordEdit]:
+    """The edits that lead to `words`. Each is as sure as those of `edits` that it takes the place of."""
+    if words == apply_edits(mt, edits):
+        return edits
+    found, fallback = find_edits(mt, words), min(edit.confidence for edit in edits)
+    old = {place: edit for edit in edits for place in range(edit.start, edit.end + 1)}
+    confidences: dict[int, float] = {}
+    for edit in found:
+        near = [old[place].confidence for place in range(edit.start, edit.end + 1) if place in old]
+        confidences[edit.group] = max(confidences.get(edit.group, fallback), *near, fallback)
+    same = {edit[:3]: edit.gaps for edit in edits}
+    return [
+        WordEdit(*edit[:4], confidences[edit.group], edits[0].stage, same.get(edit[:3], ())) for edit in found
+    ]
+
+
+def _touch(one: WordEdit, other: WordEdit) -> bool:
+    return one.start <= other.end and other.start <= one.end
