@@ -64,4 +64,16 @@ def _is_explained(lexicon: Lexicon, word: str, source: Wording, mt: Wording) -> 
         not lexicon.sources_of(word).isdisjoint(source.distinct)
         or has_kin(word, mt.distinct | source.distinct)
         or any(has_kin(word, lexicon.translations_of(each)) for each in source.distinct)
+        or _is_synonym(lexicon, word, source, mt)
     )
+
+
+def _is_synonym(lexicon: Lexicon, word: str, source: Wording, mt: Wording) -> bool:
+    """Whether it says what a word of the MT already said, which has no other ground in this source.
+
+    A `lima` that the engine made of `lime` must not become `archivo`, as it would if made of `file`.
+    """
+    meaning = lexicon.likeliest_source(word)
+    if not (meaning and any(lexicon.likeliest_source(each) == meaning for each in mt.distinct)):
+        return False
+    return all(len(each) < 4 or is_translated(lexicon, each, mt) for each in source.distinct)

@@ -5,9 +5,9 @@ import re
 _MARKS = re.compile(r"""[()\[\]«»‹›「」『』（）“”„"¿?¡!`]|(?<!\w)['‘’‚]|['‘’‚](?!\w)""")
 _OPENERS = {")": "(", "]": "[", "」": "「", "』": "『", "）": "（"}
 # Languages open and close these in unlike orders, so only their numbers must agree.
-_EITHER_WAY = ("«»", "‹›")
+_EITHER_WAY = (("«", "»"), ("‹", "›"))
 _EVEN = ('"', "“”„", "'", "‘’‚", "`")
-_INVERTED = ("¿?", "¡!")
+_INVERTED = (("¿", "?"), ("¡", "!"))
 
 
 def marks(text: str) -> str:
