@@ -39,7 +39,16 @@ def html():
 def check_full_page(html):
     page = lxml.html.fromstring(html)
     sections = {section.get("id"): section.text_content() for section in page.iter("section")}
-    assert list(sections) == ["scores", "gate", "changes", "fixes", "curves", "funnel", "attention"]
+    assert list(sections) == [
+        "scores",
+        "meaning",
+        "gate",
+        "changes",
+        "fixes",
+        "curves",
+        "funnel",
+        "attention",
+    ]
     assert "improving 9 and worsening 1" in page.findtext(".//h1")
     assert (page.findtext(".//del"), page.findtext(".//ins")) == ("buton", "button")
     assert "1,197" in sections["funnel"] and "duplicate" not in sections["funnel"]
@@ -75,7 +84,7 @@ def test_changes_that_do_not_ship_are_marked_as_such():
 
 def test_a_model_without_edits_has_a_short_page():
     page = lxml.html.fromstring(report(shipped=None, output=MT))
-    assert page.xpath("//section/@id") == ["scores", "gate"]
+    assert page.xpath("//section/@id") == ["scores", "meaning", "gate"]
     assert "returns the MT unchanged" in page.findtext(".//h1")
 
 
