@@ -20,6 +20,7 @@ BENCHMARKS = (
     "formats",
     "server",
     "phrase",
+    "memory",
     "phrase_paper",
     "phrase_scale",
     "selection",

@@ -1,28 +1,30 @@
 """Teaching a model directory, with no retraining: for `postedit learn` and `PostEditor` alike."""
 
-import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from apecore.editing.corrector import Segment, make_segments, proposals
+from apecore.editing.editor import Editor
+from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.kinds import BEST, MODES
-from apecore.editing.loading import Step, TextSettings, load_system
+from apecore.editing.loading import Step, TextSettings, load_editor, load_judge, load_system
 from apecore.editing.system import System
 from apecore.errors import UserError
-from apecore.languages import base_language
+from apecore.languages import CODE, same_language
 from apecore.memory.memory import Learnt, Memory
 from apecore.memory.store import PostEdit, Store
+from apecore.settings import Runtime
 from apecore.storage.files import check_output, file_digest, write_json
 from apecore.text.spacing import Spacing
 from apecore.text.tokens import Tokenizers
 from pipeline import model_directory
 from pipeline.kinds import MEMORY, find_kind
-from pipeline.model_directory import MODEL, Contents, Mode, Model, load_model, open_model
+from pipeline.model_directory import MODEL, STORE, Contents, Mode, Model, load_model, open_model
 from pipeline.runtime import make_runtime
 
-STORE = "memory.sqlite"  # Beside the weights, so that it outlives them.
 UNTAUGHT = "It has only a memory, which is empty."
 
 
@@ -63,7 +65,8 @@ class Teacher:
             if "torch" in (kind := find_kind(each.stage)).libraries:
                 break
             steps.append(Step(kind, each.mode, weights / each.stage, weights / each.calibration))
-        return load_system(steps, weights / "spacing.json", make_runtime("cpu", None, None))
+        judge = load_judge(model.text, weights / LEXICON) if model.text.judge and steps else None
+        return load_system(steps, weights / "spacing.json", make_runtime("cpu", None, None), judge)
 
 
 def open_teacher(directory: Path) -> Teacher:
@@ -84,19 +87,35 @@ def memory_version(directory: Path) -> int:
         return store.state().version
 
 
+def new_text(source_lang: str | None, target_lang: str, tokenized: bool) -> TextSettings:
+    for flag, code in {"--source-lang": source_lang, "--target-lang": target_lang}.items():
+        if code is not None and not CODE.fullmatch(code):
+            raise UserError(f"{flag} takes a language code, such as de or pt_BR, not '{code}'.")
+    return TextSettings(source_lang, target_lang, tokenized, True, ())
+
+
+def editor_of(memory: Memory, text: TextSettings) -> Editor:
+    """That of a model that has nothing else."""
+    with _usual_spacing(text) as spacing:
+        return load_editor([], text, spacing, Runtime(), memory=memory)
+
+
+@contextmanager
+def _usual_spacing(text: TextSettings) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        write_json(Path(folder, "spacing.json"), Spacing(text.tokenized))
+        yield Path(folder, "spacing.json")
+
+
 def create_model(directory: Path, source_lang: str | None, target_lang: str, tokenized: bool = False) -> None:
     """Make a model that knows nothing yet, unless there is one."""
-    for flag, code in {"--source-lang": source_lang, "--target-lang": target_lang}.items():
-        if code is not None and not re.fullmatch(r"[A-Za-z]{2,3}([-_.@][\w.@-]+)?", code):
-            raise UserError(f"{flag} takes a language code, such as de or pt_BR, not '{code}'.")
+    text = new_text(source_lang, target_lang, tokenized)
     if not ((directory / MODEL).exists() or model_directory.holds_model(directory)):
         check_output(directory, [], folder=True)
         model_directory.check_replaceable(directory)
-        with tempfile.TemporaryDirectory() as folder:
-            spacing = Path(folder, "spacing.json")
-            write_json(spacing, Spacing(tokenized))
+        with _usual_spacing(text) as spacing:
             model = Model(
-                text=TextSettings(source_lang, target_lang, tokenized, True, ()),
+                text=text,
                 modes={mode: Mode([], UNTAUGHT) for mode in MODES},
                 trained_with={},
                 checksums={spacing.name: file_digest(spacing)},
@@ -112,5 +131,5 @@ def check_languages(
         ("source", source_lang, text.source_lang),
         ("target", target_lang, text.target_lang),
     ):
-        if given and own and base_language(given) != base_language(own):
+        if given and own and not same_language(given, own):
             raise UserError(f"The {side} language of {directory} is {own}, not {given}.")

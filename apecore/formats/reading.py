@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, repeat
+from pathlib import Path
 from typing import Any
 
 from apecore.errors import UserError
@@ -15,11 +16,12 @@ from apecore.storage.corpus import Triple
 from apecore.storage.lines import read_aligned
 
 NO_MT = "no MT"
+Named = tuple[Triple, str | int, tuple[Path, str]]  # With its id, and its file and job.
 
 
 def read_corpus(spec: str, *languages: str | None, **options: Any) -> Iterator[Triple]:
     """`read_with_ids`, without the ids."""
-    return (triple for triple, _ in read_with_ids(spec, *languages, **options))
+    return (triple for triple, _, _ in read_with_ids(spec, *languages, **options))
 
 
 def read_with_ids(
@@ -31,7 +33,7 @@ def read_with_ids(
     encoding: str | None = None,
     need_mt: bool = True,
     skipped: Counter[str] | None = None,
-) -> Iterator[tuple[Triple, str | int]]:
+) -> Iterator[Named]:
     """The triples that `spec` names. Segments that are not post-edits are counted, by reason, in `skipped`.
 
     Without `need_mt`, a triple may have no MT, but then it has a source to make one from.
@@ -39,7 +41,9 @@ def read_with_ids(
     request = Request(source_lang, target_lang, columns, encoding)
     for dataset in datasets(spec):
         if is_plain(dataset.pe):
-            yield from zip(_plain_triples(dataset, request, need_mt), count(1))
+            yield from zip(
+                _plain_triples(dataset, request, need_mt), count(1), repeat((dataset.pe, "")), strict=False
+            )
         else:
             yield from _bilingual_triples(
                 dataset, request, need_mt, Counter() if skipped is None else skipped
@@ -59,7 +63,7 @@ def _plain_triples(dataset: Dataset, request: Request, need_mt: bool) -> Iterato
 
 def _bilingual_triples(
     dataset: Dataset, request: Request, need_mt: bool, skipped: Counter[str]
-) -> Iterator[tuple[Triple, str | int]]:
+) -> Iterator[Named]:
     reasons: Counter[str] = Counter()
     found = False
     for unit, reason in _with_mt(dataset, request):
@@ -70,7 +74,7 @@ def _bilingual_triples(
             reasons[reason] += 1
         else:
             found = True
-            yield Triple(unit.src, unit.mt, unit.target), unit.id
+            yield Triple(unit.src, unit.mt, unit.target), unit.id, (dataset.pe, unit.job)
     skipped.update(reasons)
     # One job of many may have nothing to learn from, but a file without any MT is a mistake in the command.
     if not found and (reasons[NO_MT] or reasons["not in the MT file"]):

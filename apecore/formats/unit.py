@@ -73,6 +73,7 @@ class Unit(msgspec.Struct, gc=False):
     # What finds the segment in another version of the file: its own id, and its context or original file.
     key: str = ""
     context: str = ""
+    job: str = ""  # Where a table holds several.
     # Why the target must not be edited.
     settled: str | None = None
     unreviewed: bool = False

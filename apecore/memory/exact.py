@@ -4,12 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from xxhash import xxh3_64_intdigest
-
 from apecore.editing.corrector import Segment
 from apecore.editing.editor import Result
 from apecore.editing.rewrite import Edit
-from apecore.memory.store import PostEdit
+from apecore.memory.store import PostEdit, digest
 from apecore.memory.vetting import keeps_placeholders
 from apecore.text.edits import differences
 from apecore.text.placeholders import find_placeholders
@@ -23,15 +21,6 @@ _PIECES = re.compile(rf"[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
 _DIGITS = re.compile(r"\d+")
 
 Slot = tuple[int, str, str]  # Its start, kind and text.
-
-
-def digest(*texts: str) -> int:
-    return xxh3_64_intdigest("\1".join(texts).encode(errors="surrogatepass")) >> 1
-
-
-def identity(post_edit: PostEdit) -> int:
-    """All that is kept of a forgotten post-edit."""
-    return digest(post_edit.src or post_edit.mt, post_edit.pe)
 
 
 def own_key(post_edit: PostEdit) -> int:
@@ -116,6 +105,9 @@ def _written(number: str, old: str, old_in_pe: str, mt: str) -> str:
 
 def _may_stand(segment: Segment, post_edit: PostEdit, pe: str) -> bool:
     if segment.limits and not segment.limits.allows(segment.mt, pe):
+        return False
+    # MT that was approved as it stood vouches for its own wording, but is no fix to carry to other segments.
+    if post_edit.pe == post_edit.mt and pe not in (segment.mt, post_edit.pe):
         return False
     return not segment.src or segment.src == post_edit.src or keeps_placeholders(segment.src, pe)
 

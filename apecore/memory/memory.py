@@ -3,20 +3,31 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from apecore.editing.corrector import Segment
 from apecore.editing.editor import Result
 from apecore.memory import exact
 from apecore.memory.exact import STAGE
-from apecore.memory.store import PostEdit, Sealed, Store, Transaction
+from apecore.memory.lessons import Lesson, decode_lesson, make_lesson
+from apecore.memory.store import LOCK, PostEdit, Scratch, Sealed, State, Store, Transaction, digest
 from apecore.memory.vetting import reason_to_refuse
 from apecore.progress import tally
 from apecore.settings import Runtime
+from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit
 
-SEED = "seed.sqlite"
+if TYPE_CHECKING:
+    from apecore.memory.listing import Rule
+    from apecore.memory.odds import Network
+    from apecore.memory.rules import Rules
+
+SEED, SEED_THRESHOLD = "seed.sqlite", "threshold.json"
+# Rules are drawn from the latest post-edits, up to either limit. Older ones are still recalled whole.
+MAX_LESSONS, MAX_LESSON_BYTES = 30_000, 100 << 20
 BATCH_SIZE = 2000  # Others wait while one batch is written.
 # What the other stages make of some post-edits' MT.
 Drafter = Callable[[Sequence[PostEdit]], list[Segment]]
@@ -45,9 +56,17 @@ class Memory:
 
     needs_source, max_words, stage = False, sys.maxsize, STAGE
 
-    def __init__(self, seed: Path | None = None, store: Store | None = None) -> None:
+    def __init__(
+        self, seed: Path | None = None, store: Store | None = None, network: "Network | None" = None
+    ) -> None:
         """`seed` is the folder that training wrote."""
-        self._seed, self._store = Sealed(seed and seed / SEED), store or Sealed(None)
+        self._seed, self._store = Sealed(seed and seed / SEED), store or Scratch()
+        self._threshold = read_json(seed / SEED_THRESHOLD, float) if seed else 0.0
+        self._network = network
+        self._rules: Rules | None = None
+        self._state: State | None = None  # The store's, when the rules were last brought up to date.
+        self._seeded: list[int] = []  # The ids of their lessons.
+        self._taught: list[int] = []
 
     def is_empty(self) -> bool:
         with self._store.reading() as store, self._seed.reading() as seed:
@@ -66,14 +85,60 @@ class Memory:
             return [exact.recall(segment, find) if segment.words else None for segment in segments]
 
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
-        return [[] for _ in segments]
+        with LOCK:
+            rules = self._current_rules()
+            return rules.propose(segments) if rules else [[] for _ in segments]
+
+    def rules(self, limit: int = 50) -> list["Rule"]:
+        """The fixes that translators have made most often, each with its record and examples."""
+        from apecore.memory.listing import list_rules
+
+        self._current_rules()  # The slow part, which need not hold up those who are learning.
+        with self._store.reading() as store, self._seed.reading() as seed:
+            rules = self._current_rules(store)
+
+            def post_edit(lesson: int) -> PostEdit:
+                taught = lesson - len(self._seeded)
+                return seed.get(self._seeded[lesson]) if taught < 0 else store.get(self._taught[taught])
+
+            return list_rules(rules, post_edit, limit) if rules else []
+
+    def _current_rules(self, reading: Transaction | None = None) -> "Rules | None":
+        with LOCK:
+            with nullcontext(reading) if reading else self._store.reading() as store:
+                if (state := store.state()) == self._state:
+                    return self._rules
+                rules = self._rules if self._state and self._state.removals == state.removals else None
+                ids, lessons = _latest(store.lessons(self._taught[-1] if rules and self._taught else 0))
+                if rules and not rules.index.has_room_for(lessons):
+                    rules, (ids, lessons) = None, _latest(store.lessons(0))
+                forgotten = set() if rules else store.forgotten()
+            self._state = self._rules = None  # In case this is interrupted.
+            if rules:
+                rules.add(lessons)
+            else:
+                with self._seed.reading() as seed:
+                    rows = (row for row in seed.lessons(0) if row[1] not in forgotten)
+                    self._seeded, seeded = _latest(rows, MAX_LESSONS - len(lessons))
+                self._taught, rules = [], self._new_rules(seeded, lessons) if seeded or lessons else None
+            self._state, self._rules, self._taught = state, rules, self._taught + ids
+            return rules
+
+    def _new_rules(self, seeded: list[Lesson], taught: list[Lesson]) -> "Rules":
+        from apecore.memory.odds import read_network
+        from apecore.memory.rules import Rules
+
+        return Rules(self._network or read_network(), seeded, taught, self._threshold)
 
     def learn(self, post_edits: Sequence[PostEdit], drafter: Drafter) -> Learnt:
         reasons = list(map(reason_to_refuse, post_edits))
         fit = [each for each, reason in zip(post_edits, reasons, strict=True) if not reason]
         for start in range(0, len(fit), BATCH_SIZE):
             batch = fit[start : start + BATCH_SIZE]
-            entries = [(each, exact.keys_of(each), None) for each in batch]
+            lessons: list[bytes | None] = [None] * len(batch)
+            if len(fit) - start < MAX_LESSONS + BATCH_SIZE:
+                lessons = list(map(make_lesson, drafter(batch), (each.pe for each in batch)))
+            entries = list(zip(batch, map(exact.keys_of, batch), lessons, strict=True))
             with self._store.writing() as store:
                 add_all(store, entries)
         return Learnt(len(fit), dict(Counter(filter(None, reasons))))
@@ -83,14 +148,14 @@ class Memory:
         with self._store.writing() as store, self._seed.reading() as seed:
             found = [(_copies(store, each), _copies(seed, each)) for each in post_edits]
             known = sum(
-                bool(taught) or not all(store.is_forgotten(exact.identity(each)) for each in seeded.values())
+                bool(taught) or not all(store.is_forgotten(each.identity) for each in seeded.values())
                 for taught, seeded in found
             )
             for post_edit, (taught, seeded) in zip(post_edits, found, strict=True):
                 for number, each in taught.items():
                     store.remove(number, exact.keys_of(each))
                 for each in (post_edit, *taught.values(), *seeded.values()):
-                    store.mark_forgotten(exact.identity(each))
+                    store.mark_forgotten(each.identity)
         return Forgotten(known, len(post_edits) - known)
 
 
@@ -106,13 +171,26 @@ def add_all(store: Transaction, entries: Iterable[tuple[PostEdit, list[int], byt
             store.add(post_edit, keys, None if any(each[:3] == post_edit[:3] for each in rivals) else lesson)
 
 
+def _latest(
+    rows: Iterable[tuple[int, int, bytes]], limit: int = MAX_LESSONS
+) -> tuple[list[int], list[Lesson]]:
+    """The ids and lessons that rules are drawn from, in the order in which they were learnt."""
+    ids, lessons, size = [], [], 0
+    for number, _, packed in islice(rows, limit):
+        if (size := size + len(packed)) > MAX_LESSON_BYTES:
+            break
+        ids.append(number)
+        lessons.append(decode_lesson(packed))
+    return ids[::-1], lessons[::-1]
+
+
 def _unforgotten(seed: Transaction, store: Transaction, key: int) -> list[PostEdit]:
-    return [each for _, each in seed.find(key) if not store.is_forgotten(exact.identity(each))]
+    return [each for _, each in seed.find(key) if not store.is_forgotten(each.identity)]
 
 
 def _copies(store: Transaction, post_edit: PostEdit) -> dict[int, PostEdit]:
     """Those with the same post-edit and source or, where either has no source, the same MT."""
-    rows = store.find(exact.own_key(post_edit), -1) + store.find(exact.digest("mt", post_edit.mt), -1)
+    rows = store.find(exact.own_key(post_edit), -1) + store.find(digest("mt", post_edit.mt), -1)
     return {
         number: each
         for number, each in rows

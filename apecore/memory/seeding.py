@@ -1,14 +1,19 @@
 """Seeding a memory with training triples, less any that would give away a held-out one."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from apecore.data.filters import Overlap
+from apecore.editing.corrector import make_segments
 from apecore.memory.exact import keys_of
-from apecore.memory.memory import SEED, add_all
+from apecore.memory.lessons import make_lesson
+from apecore.memory.memory import MAX_LESSONS, SEED, SEED_THRESHOLD, add_all
 from apecore.memory.store import PostEdit, sealing
 from apecore.memory.vetting import reason_to_refuse
 from apecore.storage.corpus import Triple
+from apecore.storage.files import write_json
+from apecore.text.tokens import Tokenizers
 
 
 class _HeldOut:
@@ -23,10 +28,14 @@ class _HeldOut:
 
 
 def seed(
-    folder: Path, train: Iterable[Triple], dev: Sequence[Triple], test: Sequence[Triple]
+    folder: Path, train: Iterable[Triple], dev: Sequence[Triple], test: Sequence[Triple], text: Tokenizers
 ) -> list[PostEdit]:
-    """Returns those that were left out for the sake of `dev` alone."""
+    """Returns those that were left out for the sake of `dev` alone.
+
+    Lessons are drawn from the MT itself, since the other stages know their own training data too well.
+    """
     in_dev, in_test, waiting = _HeldOut(dev), _HeldOut(test), []
+    latest: deque[tuple[PostEdit, list[int]]] = deque()
     with sealing(folder / SEED) as store:
         for triple in train:
             post_edit = _post_edit(triple)
@@ -35,7 +44,14 @@ def seed(
             if in_dev.is_given_away(triple, keys):
                 waiting.append(post_edit)
             else:
-                add_all(store, [(post_edit, keys, None)])
+                latest.append((post_edit, keys))
+                if len(latest) > MAX_LESSONS:
+                    add_all(store, [(*latest.popleft(), None)])
+        for each, keys in latest:
+            add_all(
+                store, [(each, keys, make_lesson(make_segments(text, [each.mt], [each.src])[0], each.pe))]
+            )
+    write_json(folder / SEED_THRESHOLD, 0.0)
     return waiting
 
 

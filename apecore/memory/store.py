@@ -13,6 +13,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from xxhash import xxh3_64_intdigest
+
 from apecore.errors import UserError
 from apecore.storage.files import TEMPORARY
 from apecore.storage.locks import locked
@@ -24,10 +26,11 @@ SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 CREATE TABLE post_edits (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, src TEXT, mt TEXT NOT NULL, pe TEXT NOT NULL, context TEXT
+    id INTEGER PRIMARY KEY AUTOINCREMENT, src TEXT, mt TEXT NOT NULL, pe TEXT NOT NULL, context TEXT,
+    checksum INTEGER
 );
 CREATE TABLE keys (key INTEGER, id INTEGER, PRIMARY KEY (key, id)) WITHOUT ROWID;
-CREATE TABLE lessons (id INTEGER PRIMARY KEY, lesson BLOB NOT NULL);
+CREATE TABLE lessons (id INTEGER PRIMARY KEY, identity INTEGER, checksum INTEGER, lesson BLOB);
 CREATE TABLE forgotten (digest INTEGER PRIMARY KEY);
 CREATE TABLE state (version INTEGER, removals INTEGER);
 INSERT INTO state VALUES (0, 0);
@@ -37,11 +40,20 @@ LOCK = threading.RLock()
 os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 
 
+def digest(*texts: str) -> int:
+    return xxh3_64_intdigest("\1".join(texts).encode(errors="surrogatepass")) >> 1
+
+
 class PostEdit(NamedTuple):
     src: str | None
     mt: str
     pe: str
     context: str | None = None  # The name that its file gives the segment.
+
+    @property
+    def identity(self) -> int:
+        """All that is kept of it once it is forgotten."""
+        return digest(self.src or self.mt, self.pe)
 
 
 class State(NamedTuple):
@@ -61,19 +73,22 @@ class Transaction:
     def find(self, key: int, limit: int = MAX_RIVALS) -> list[tuple[int, PostEdit]]:
         """The latest first. A negative `limit` is none."""
         query = (
-            "SELECT id, src, mt, pe, context FROM keys JOIN post_edits USING (id) "
+            "SELECT id, src, mt, pe, context, checksum FROM keys JOIN post_edits USING (id) "
             "WHERE key = ? ORDER BY keys.id DESC LIMIT ?"
         )
-        return [(row[0], PostEdit(*row[1:])) for row in self.execute(query, (key, limit))]
+        return [(row[0], _intact(*row[1:])) for row in self.execute(query, (key, limit))]
 
     def get(self, number: int) -> PostEdit:
-        query = "SELECT src, mt, pe, context FROM post_edits WHERE id = ?"
-        return PostEdit(*self.execute(query, (number,)).fetchone())
+        query = "SELECT src, mt, pe, context, checksum FROM post_edits WHERE id = ?"
+        return _intact(*self.execute(query, (number,)).fetchone())
 
-    def lessons(self, after: int, limit: int) -> list[tuple[int, bytes]]:
-        """The latest, in the order in which they were learnt."""
-        query = "SELECT id, lesson FROM lessons WHERE id > ? ORDER BY id DESC LIMIT ?"
-        return self.execute(query, (after, limit)).fetchall()[::-1]
+    def lessons(self, after: int) -> Iterator[tuple[int, int, bytes]]:
+        """The id, the post-edit's identity and the lesson, from the latest back."""
+        query = "SELECT id, identity, checksum, lesson FROM lessons WHERE id > ? ORDER BY id DESC"
+        for number, identity, checksum, lesson in self.execute(query, (after,)):
+            if not isinstance(lesson, bytes) or checksum != xxh3_64_intdigest(lesson) >> 1:
+                raise sqlite3.DatabaseError("a lesson has changed")
+            yield number, identity, lesson
 
     def is_empty(self) -> bool:
         return not self.execute("SELECT 1 FROM post_edits LIMIT 1").fetchone()
@@ -85,11 +100,16 @@ class Transaction:
         return {digest for (digest,) in self.execute("SELECT digest FROM forgotten")}
 
     def add(self, post_edit: PostEdit, keys: Iterable[int], lesson: bytes | None) -> None:
-        number = self.execute("INSERT INTO post_edits VALUES (NULL, ?, ?, ?, ?)", post_edit).lastrowid
+        number = self.execute(
+            "INSERT INTO post_edits VALUES (NULL, ?, ?, ?, ?, ?)", (*post_edit, _checksum(post_edit))
+        ).lastrowid
         for key in keys:
             self.execute("INSERT INTO keys VALUES (?, ?)", (key, number))
         if lesson:
-            self.execute("INSERT INTO lessons VALUES (?, ?)", (number, lesson))
+            self.execute(
+                "INSERT INTO lessons VALUES (?, ?, ?, ?)",
+                (number, post_edit.identity, xxh3_64_intdigest(lesson) >> 1, lesson),
+            )
 
     def remove(self, number: int, keys: Iterable[int]) -> None:
         for table in ("post_edits", "lessons"):
@@ -101,6 +121,17 @@ class Transaction:
     def mark_forgotten(self, digest: int) -> None:
         self.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (digest,))
         self.execute("UPDATE state SET removals = random()")
+
+
+def _checksum(fields: Iterable[object]) -> int:
+    """SQLite checks the shape of its pages, but not what they hold."""
+    return digest(*map(str, fields))
+
+
+def _intact(*row: Any) -> PostEdit:
+    if _checksum(row[:-1]) != row[-1]:
+        raise sqlite3.DatabaseError("a post-edit has changed")
+    return PostEdit(*row[:-1])
 
 
 class Store:
@@ -127,9 +158,7 @@ class Store:
                 )
                 yield self._checked(connection)
                 if connection.total_changes:
-                    connection.execute(
-                        "UPDATE state SET version = random(), removals = iif(removals, removals, random())"
-                    )
+                    connection.execute(_NEW_VERSION)
                 connection.execute("COMMIT")
 
     def _connect(self) -> sqlite3.Connection:
@@ -199,6 +228,19 @@ class Sealed(Store):
             yield self._transaction
 
 
+class Scratch(Sealed):
+    """An empty store that is never saved."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self.reading() as transaction:
+            yield transaction
+            transaction.execute(_NEW_VERSION)
+
+
 @contextmanager
 def sealing(path: Path) -> Iterator[Transaction]:
     """Write a `Sealed` store, or add to one that is not in use: the same bytes for the same post-edits."""
@@ -210,6 +252,7 @@ def sealing(path: Path) -> Iterator[Transaction]:
         connection.commit()
 
 
+_NEW_VERSION = "UPDATE state SET version = random(), removals = iif(removals, removals, random())"
 _HEADER = ("application_id", "user_version")
 _UNUSABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 

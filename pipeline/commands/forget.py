@@ -16,5 +16,5 @@ def run(args: Namespace) -> None:
 
     teacher = open_teacher(args.model)
     check_languages(args.model, teacher.text, args.source_lang, args.target_lang)
-    post_edits = read_post_edits(args, teacher.text.source_lang, teacher.text.target_lang, need_mt=False)
-    print(teacher.memory.forget(post_edits))
+    jobs = read_post_edits(args, teacher.text.source_lang, teacher.text.target_lang, need_mt=False)
+    print(teacher.memory.forget([each for job in jobs for each in job]))

@@ -24,9 +24,9 @@ def run(args: Namespace) -> None:
     if (args.model / MODEL).exists():
         text = open_model(args.model).text
         check_languages(args.model, text, args.source_lang, args.target_lang)
-        post_edits = read_with_mt(args, text.source_lang, text.target_lang)
+        jobs = read_with_mt(args, text.source_lang, text.target_lang)
     elif args.target_lang:
-        post_edits = read_with_mt(args, args.source_lang, args.target_lang)
+        jobs = read_with_mt(args, args.source_lang, args.target_lang)
     else:
         raise UserError(f"{args.model} is not a model. To start one, add --source-lang and --target-lang.")
     umask = umask_for(resolve(args.train), [args.model])
@@ -34,4 +34,4 @@ def run(args: Namespace) -> None:
         with withholding(umask):
             create_model(args.model, args.source_lang, args.target_lang, args.tokenized)
     restrict(own_files(args.model), umask)  # The memory takes the permissions of the weights.
-    print(open_teacher(args.model).learn(post_edits))
+    print(open_teacher(args.model).learn([each for job in jobs for each in job]))

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,8 +25,8 @@ def add_post_edit_options(parser: ArgumentParser) -> None:
 
 def read_post_edits(
     args: Namespace, source_lang: str | None, target_lang: str | None, need_mt: bool
-) -> list["PostEdit"]:
-    """All of them, so that a fault in a file is found before any is used."""
+) -> list[list["PostEdit"]]:
+    """Job by job. All are read at once, so that a fault in a file is found before any is used."""
     from apecore.errors import UserError
     from apecore.formats.reading import read_with_ids
     from apecore.memory.exact import context_of
@@ -42,12 +43,15 @@ def read_post_edits(
         need_mt=need_mt,
         skipped=skipped,
     )
-    post_edits = [PostEdit(src, mt or "", pe, context_of(name)) for (src, mt, pe), name in triples]
-    if not post_edits:
+    jobs = [
+        [PostEdit(src, mt or "", pe, context_of(name)) for (src, mt, pe), name, _ in job]
+        for _, job in groupby(triples, lambda named: named[2])
+    ]
+    if not jobs:
         raise UserError(f"{args.train} has no post-edits{f', only {tally(skipped)}' if skipped else ''}.")
     if skipped:
         log.info("%s: skipped %s", args.train, tally(skipped))
-    return post_edits
+    return jobs
 
 
 def add_lesson_options(parser: ArgumentParser) -> None:
@@ -61,11 +65,16 @@ def add_lesson_options(parser: ArgumentParser) -> None:
     add("--tokenized", action="store_true", help="a new model's text is already tokenised")
 
 
-def read_with_mt(args: Namespace, source_lang: str | None, target_lang: str | None) -> list["PostEdit"]:
-    post_edits = read_post_edits(args, source_lang, target_lang, need_mt=not args.mt_command)
-    if args.mt_command and (sources := [each.src for each in post_edits if each.src and not each.mt]):
+def read_with_mt(args: Namespace, source_lang: str | None, target_lang: str | None) -> list[list["PostEdit"]]:
+    jobs = read_post_edits(args, source_lang, target_lang, need_mt=not args.mt_command)
+    if args.mt_command and (
+        sources := [each.src for job in jobs for each in job if each.src and not each.mt]
+    ):
         from apecore.data.mt_command import translate
 
         made = dict(zip(sources, translate(args.mt_command, sources), strict=True))
-        return [each if each.mt else each._replace(mt=made.get(each.src or "", "")) for each in post_edits]
-    return post_edits
+        return [
+            [each if each.mt else each._replace(mt=made.get(each.src or "", "")) for each in job]
+            for job in jobs
+        ]
+    return jobs

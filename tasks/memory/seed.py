@@ -10,6 +10,7 @@ from apecore.editing.loading import Step, TextSettings
 from apecore.settings import Runtime
 from apecore.storage.corpus import Triple
 from apecore.storage.files import write_json
+from apecore.text.tokens import Tokenizers
 from tasks.cache.stage import Stage
 from tasks.data.mt_command import corpus_stage
 from tasks.data.preparing import HeldOut
@@ -41,6 +42,7 @@ class Seed(Stage):
             "dev_from_train": not job.dev,
             "system": [stage.step() for stage in steps(last)] if last else [],
             "text": text_settings(job),
+            "tokenizers": job.tokenizers,
             "spacing": Respace(job).path("spacing.json"),
             "lexicon": LearnLexicon(job).path(LEXICON),
             "runtime": self.runtime,
@@ -54,20 +56,23 @@ class Seed(Stage):
         dev_from_train: bool,
         system: list[dict[str, Any]],
         text: TextSettings,
+        tokenizers: Tokenizers,
         spacing: Path,
         lexicon: Path,
         runtime: Runtime,
     ) -> None:
-        from apecore.editing.loading import load_editor
+        from apecore.editing.loading import load_editor, load_judge, load_system
+        from apecore.evaluation.seed_threshold import set_threshold
         from apecore.memory import seeding
         from apecore.memory.memory import Memory
 
         folder = out / "model"
         folder.mkdir()
-        dev = seeding.seed(folder, train, held_out["tune"] + held_out["check"], held_out["test"])
-        editor = load_editor(
-            [Step(**step) for step in system], text, spacing, runtime, memory=Memory(folder), lexicon=lexicon
-        )
+        shipped = [Step(**step) for step in system]
+        dev = seeding.seed(folder, train, held_out["tune"] + held_out["check"], held_out["test"], tokenizers)
+        others = load_system(shipped, spacing, runtime, load_judge(text, lexicon) if text.judge else None)
+        set_threshold(folder, others, held_out["tune"], tokenizers)
+        editor = load_editor(shipped, text, spacing, runtime, memory=Memory(folder), lexicon=lexicon)
         for part in ("check", "test"):
             write_json(out / f"{part}.json", decoded(editor, held_out[part]))
         if dev_from_train:

@@ -227,3 +227,12 @@ def test_retraining_replaces_the_seed_and_keeps_what_was_taught_and_forgotten(
     second = train(kept, wrong)
     assert recalled(second) == [True, False, False] and text(second) == PE
     assert recalled(first) == [True, True, False]  # It keeps the seed that it was loaded with.
+
+
+def test_replay_predicts_only_from_earlier_segments_or_jobs(postedit, tmp_path):
+    rows = [{"job": job, "src": SRC, "mt": MT, "pe": PE} for job in "aabb"]
+    (tmp_path / "past.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    replay = ("replay", "--train", tmp_path / "past.jsonl", *LANGUAGES)
+    assert "would have removed 75.0% of the MT's errors" in postedit(*replay).stdout
+    savings = json.loads(postedit(*replay, "--by", "job", "--json").stdout)
+    assert [point["removed"] for point in savings["curve"]] == [0, 0, 100, 100] and savings["removed"] == 50

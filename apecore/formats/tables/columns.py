@@ -55,7 +55,7 @@ class Layout(NamedTuple):
             self.request.check_languages(self.label, text.get("source language"), text.get("target language"))
         mt = text["mt"] if text.get("mt", "").strip() else None
         key = text.get("id", "").strip()
-        unit = Unit(key or position, src, target, raw, render, mt, key)
+        unit = Unit(key or position, src, target, raw, render, mt, key, job=text.get("job", "").strip())
         if "context" in text or "file" in text:
             unit.context = f"{text.get('file', '').strip()} {text.get('context', '').strip()}".strip()
         if "max length" in text and (limit := re.match(r"\s*([1-9]\d{0,8})", text["max length"])):
@@ -175,7 +175,8 @@ def _named(request: Request) -> dict[str, str]:
         role = ROLES.get(bare(key))
         if not role or not name.strip():
             raise UserError(
-                f"--columns: {item!r} is not ROLE=COLUMN, with a role of src, mt, pe, target, id or context."
+                f"--columns: {item!r} is not ROLE=COLUMN, with a role of "
+                "src, mt, pe, target, id, context or job."
             )
         named[role] = name.strip()
     return named

@@ -12,6 +12,7 @@ NAMES = {
     "id": "id key identifier segmentid segid stringid unitid",
     "context": "context msgctxt ctx",
     "file": "file filename document",
+    "job": "job jobid",
     "max length": "maxlength maxlen maxchars maxcharacters charlimit characterlimit",
     "src": "src source original",
     "mt": "mt nmt machinetranslation machinetranslated rawmt mtraw hyp hypothesis mttarget targetmt",
