@@ -18,12 +18,10 @@ def _lower_starts(words: Words) -> list[int]:
     return [place for place in _starts(words) if words[place][0].islower()]
 
 
-def took_capital(mt: Words, new: Words) -> bool:
-    return len(_lower_starts(new)) > len(_lower_starts(mt))
-
-
 def recased(mt: Words, new: Words, source: Words) -> Words:
     """`new`, with the capitals put back that both the MT and the source, if there is one, have."""
+    if len(_lower_starts(new)) <= len(_lower_starts(mt)):
+        return new
     new = list(new)
     for sentences in (slice(1), slice(1, None)):
         initials = [[side[place][0] for place in _starts(side)[sentences]] for side in (mt, source)]
@@ -33,3 +31,8 @@ def recased(mt: Words, new: Words, source: Words) -> Words:
                 if new[place].isalpha() and new[place].islower() and new[place] not in source:
                     new[place] = new[place].capitalize()
     return new
+
+
+def has_own_capital(words: Words, source: Words) -> bool:
+    """Whether it starts with a capital where the source has none, in a word that is not the source's."""
+    return bool(words and source) and source[0].islower() and words[0].istitle() and words[0] not in source

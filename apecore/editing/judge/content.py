@@ -49,19 +49,17 @@ def _may_replace(lexicon: Lexicon, word: str, origin: str, source: Wording) -> b
 
 
 def unexplained(lexicon: Lexicon, source: Wording, mt: Wording, come: set[str]) -> list[str]:
-    return [
-        word
-        for word in come - source.distinct - lexicon.free
-        if word.isalpha() and not _is_explained(lexicon, word, source, mt)
-    ]
+    strangers = filter(str.isalpha, come - source.distinct - lexicon.free)
+    return [word for word in strangers if not _is_explained(lexicon, word, source, mt)]
 
 
 def _is_explained(lexicon: Lexicon, word: str, source: Wording, mt: Wording) -> bool:
+    origins = lexicon.sources_of(word) & source.distinct
     if lexicon.from_source and lexicon.likeliest_source(word) == word:
-        # Translators mostly copy this word from the source, so mere likeness to another is no excuse for it.
-        return any(word in lexicon.translations_of(each) for each in source.distinct)
+        # Translators mostly copy it from the source, so mere likeness to another word is no excuse.
+        return any(word in lexicon.translations_of(each) for each in origins)
     return (
-        not lexicon.sources_of(word).isdisjoint(source.distinct)
+        bool(origins)
         or has_kin(word, mt.distinct | source.distinct)
         or any(has_kin(word, lexicon.translations_of(each)) for each in source.distinct)
         or _is_synonym(lexicon, word, source, mt)

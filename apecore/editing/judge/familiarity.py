@@ -9,7 +9,7 @@ from apecore.text.edits import WordEdit
 
 EDGE = "∎"  # Before a segment's first word, and after its last.
 # The confidence that an edit needs rises from the first to the second, as a segment gets more novel.
-MIN_NEEDED, MAX_NEEDED = 0.5, 0.9
+MIN_NEEDED, MAX_NEEDED = 0.4, 0.9
 
 
 def bigrams(words: Words) -> list[tuple[str, str]]:
@@ -25,7 +25,7 @@ def trusted(lexicon: Lexicon, words: Words, edits: list[WordEdit]) -> list[WordE
     excess = new / (len(words) + 2) - lexicon.usual_novelty
     if excess <= 0:
         return edits
-    needed = min(MAX_NEEDED, MIN_NEEDED + excess / (1 - lexicon.usual_novelty))
+    needed = min(MAX_NEEDED, MIN_NEEDED + 1.5 * excess / (1 - lexicon.usual_novelty))
     mending = {
         edit.group
         for edit in edits

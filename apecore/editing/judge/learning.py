@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from apecore.editing.judge.capitals import has_own_capital
 from apecore.editing.judge.content import is_translated
 from apecore.editing.judge.familiarity import bigrams
 from apecore.editing.judge.lexicon import Lexicon
@@ -19,7 +20,7 @@ from apecore.text.content_words import ContentWords, is_word
 from apecore.text.tokens import Tokenizers, looks_raw
 
 MAX_CELLS = 8_000_000  # Of alignment. A larger corpus is sampled, which bounds time and memory.
-OFTEN = 0.15  # How often post-editors must drop or add a word before an edit may.
+OFTEN = 0.2  # How often post-editors must drop or add a word before an edit may.
 MIN_NEGATED = 0.1  # How often a source word must be translated with a negator to count as a negation.
 MIN_MISTAKES = 8  # For each time that a post-edit has the word, and one more.
 MIN_NOVELTY = 0.4  # A segment with fewer new bigrams than this is familiar to any model.
@@ -38,7 +39,7 @@ def learn_lexicon(train: Corpus, text: Tokenizers) -> Lexicon:
     rows, links = list(map(Row, source, mt, pe)), _align(source, pe)
     both = links + (_align(source, mt) if train.src else [])
     # The commonest short words come and go with the grammar, unless each has one steady translation.
-    steady = {link.source for link in links if len(link.source) > 3 and _is_one_to_one(link)}
+    steady = {link.source for link in links if len(link.source) > 2 and _is_one_to_one(link)}
     source_function, function = (
         ContentWords.learn(each.words for each in side).function_words for side in (source, pe)
     )
@@ -56,7 +57,7 @@ def learn_lexicon(train: Corpus, text: Tokenizers) -> Lexicon:
     )
     return replace(
         lexicon,
-        optional=_optional(lexicon, rows) | (source_function - steady),
+        optional=_optional(lexicon, rows) | {word for word in source_function if len(word) < 4} - steady,
         free=_free(lexicon, rows)
         | {word for word in function if lexicon.likeliest_source(word) not in steady},
         reworded=_reworded(sides[0][::every], pe),
@@ -64,6 +65,7 @@ def learn_lexicon(train: Corpus, text: Tokenizers) -> Lexicon:
         followers=_table((left, right, 1) for left, right in sorted(pairs)),
         usual_novelty=max(MIN_NOVELTY, novelty[len(novelty) * 19 // 20]),
         mistakes=_mistakes(mt, pe),
+        follows_case=_follows_case(train),
         punctuation_apart=text.target.tokenized and not looks_raw(each.text for each in mt),
     )
 
@@ -120,6 +122,12 @@ def _free(lexicon: Lexicon, rows: list[Row]) -> frozenset[str]:
 def _mistakes(mt: list[Wording], pe: list[Wording]) -> frozenset[str]:
     in_mt, in_pe = (Counter(chain.from_iterable(each.distinct for each in side)) for side in (mt, pe))
     return frozenset(word for word, count in in_mt.items() if count >= MIN_MISTAKES * (1 + in_pe[word]))
+
+
+def _follows_case(train: Corpus) -> bool:
+    rows = zip(train.src or (), train.mt, train.pe, strict=False)
+    lowered = [pe[0].islower() for source, mt, pe in rows if pe and has_own_capital(mt, source)]
+    return sum(lowered) > 0.8 * len(lowered) + 10
 
 
 def _reworded(source: list[list[str]], post_edits: list[Wording]) -> frozenset[str]:

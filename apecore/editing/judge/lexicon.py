@@ -21,6 +21,7 @@ class Lexicon(msgspec.Struct, frozen=True):
     followers: dict[str, str] = {}  # The bigrams of the MT.
     usual_novelty: float = 1.0  # The share of new bigrams that a segment like those of training stays under.
     mistakes: frozenset[str] = frozenset()  # Words of the MT that post-editors hardly ever keep.
+    follows_case: bool = False  # Whether post-editors start in lower case where the source does.
     punctuation_apart: bool = False  # Whether the MT was tokenised.
 
     def sources_of(self, word: str) -> frozenset[str]:

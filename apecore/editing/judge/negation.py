@@ -21,31 +21,58 @@ class Negations:
         of_source: Negators,
         of_mt: Negators,
     ) -> None:
-        self._mt, self._negators = mt, of_mt
+        self._lexicon, self._mt, self._listed, self._negators = lexicon, mt, listed, of_mt
         # For each negative word of the source, the words that carry it.
         self._carriers = [
             word_set(lexicon.negatives[word]) | {word} for word in source.words if word in lexicon.negatives
         ]
-        for word in source.distinct.difference(lexicon.translations):
-            if any(root in lexicon.translations for root in of_source.roots(word)):
-                self._carriers.append(frozenset(filter(of_mt.roots, mt.words)) | {word})
-        self._wanted, self._before = listed + len(self._carriers), self._count(mt)
+        self._roots = []  # What the source's words with a negative prefix are the opposites of.
+        for word in source.distinct:
+            if word.startswith(of_source.prefixes):
+                roots = [root for root in of_source.roots(word) if root in lexicon.translations]
+                self._roots += [root for root in roots if root not in source.distinct]
+                if roots and word not in lexicon.translations and len(roots[0]) > 3:
+                    self._carriers.append(frozenset(filter(of_mt.roots, mt.words)) | {word})
+        self._in_mt = of_mt.count(mt.text)
 
     def wrong_change(self, new: Wording) -> int:
         """How many negations the edited text has gained, or lost if negative, unless towards the source's."""
         gone, come = self._mt.distinct - new.distinct, new.distinct - self._mt.distinct
-        after = self._count(new) + self._opposites(come, gone) - self._opposites(gone, come)
-        fewest, most = sorted((self._before, self._wanted))
+        listed, carried = self._negators.count(new.text), self._carried(new)
+        if not carried and listed <= min(self._listed, self._in_mt) and self._says_root(come):
+            return -1
+        after = listed + carried + self._opposites(come, gone) - self._opposites(gone, come)
+        fewest, most = sorted((self._in_mt + self._carried(self._mt), self._listed + len(self._carriers)))
         return after - min(max(after, fewest), most)
 
-    def _count(self, wording: Wording) -> int:
-        carried = sum(not words.isdisjoint(wording.distinct) for words in self._carriers)
-        return self._negators.count(wording.text) + carried
+    def _carried(self, wording: Wording) -> int:
+        return sum(any(_is_among(word, each) for word in wording.distinct) for each in self._carriers)
+
+    def _says_root(self, words: set[str]) -> bool:
+        """Whether one of these translates `set`, where the source has `unset`."""
+        return any(
+            word in self._lexicon.translations_of(root)
+            for root in self._roots
+            for word in words - self._lexicon.free
+        )
 
     def _opposites(self, words: set[str], others: set[str]) -> int:
         """How many of `words` are one of `others` with a negative prefix, and are not counted already."""
         return sum(
-            any(other.startswith(stem(root)) and other[:4] != word[:4] for root in roots for other in others)
+            any(
+                len(root) > 3 and other.startswith(stem(root)) and other[:4] != word[:4]
+                for root in roots
+                for other in others
+            )
             for word in words
-            if (roots := self._negators.roots(word)) and not any(word in each for each in self._carriers)
+            if word.startswith(self._negators.prefixes)
+            and (roots := self._negators.roots(word))
+            and not any(_is_among(word, each) for each in self._carriers)
         )
+
+
+def _is_among(word: str, others: frozenset[str]) -> bool:
+    """Or is one of them with another ending."""
+    return any(
+        word.startswith(each[: max(4, len(each) - 1)]) and len(word) <= len(each) + 2 for each in others
+    )

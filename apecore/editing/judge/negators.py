@@ -56,7 +56,7 @@ class Negators(NamedTuple):
         if not word.startswith(self.prefixes):
             return []
         return [
-            word[len(each) :] for each in self.prefixes if word.startswith(each) and word[len(each) + 3 :]
+            word[len(each) :] for each in self.prefixes if word.startswith(each) and word[len(each) + 2 :]
         ]
 
 

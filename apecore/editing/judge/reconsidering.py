@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from apecore.editing.calibration import Calibrated
 from apecore.editing.corrector import Segment
-from apecore.editing.judge.capitals import recased, took_capital
+from apecore.editing.judge.capitals import has_own_capital, recased
 from apecore.editing.judge.familiarity import trusted
 from apecore.editing.judge.judge import Faults, Judge
 from apecore.storage.corpus import Words
@@ -43,7 +43,16 @@ class Reconsidered:
             words, left = _mended(words, found, nbest, faults)
             segments[index].refused += (Counter(found) - Counter(left)).elements()
             proposed[index] = _towards(segments[index].words, words, proposed[index])
-        return list(map(_with_capitals, segments, proposed))
+        return list(map(self._with_capitals, segments, proposed))
+
+    def _with_capitals(self, segment: Segment, edits: list[WordEdit]) -> list[WordEdit]:
+        if not edits:
+            return edits
+        words = apply_edits(segment.words, edits)
+        new = recased(segment.words, words, segment.source_words)
+        if self._judge.lexicon.follows_case and has_own_capital(new, segment.source_words):
+            new = [new[0].lower(), *new[1:]]
+        return edits if new == words else _towards(segment.words, new, edits)
 
 
 def _mended(words: Words, found: list[str], nbest: list[Words], faults: Faults) -> tuple[Words, list[str]]:
@@ -58,12 +67,6 @@ def _mended(words: Words, found: list[str], nbest: list[Words], faults: Faults) 
         if not found:
             break
     return words, found
-
-
-def _with_capitals(segment: Segment, edits: list[WordEdit]) -> list[WordEdit]:
-    if edits and took_capital(segment.words, words := apply_edits(segment.words, edits)):
-        return _towards(segment.words, recased(segment.words, words, segment.source_words), edits)
-    return edits
 
 
 def _towards(mt: Words, words: Words, edits: list[WordEdit]) -> list[WordEdit]:
