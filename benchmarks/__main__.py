@@ -12,6 +12,7 @@ BENCHMARKS = (
     "editor",
     "protection",
     "respacing",
+    "meaning",
     "japanese",
     "matching",
     "scoring",

@@ -52,7 +52,7 @@ class PhraseCorrector:
             ]
         return [find_edits(old, new) if new else [] for old, new in zip(mt, src, strict=True)]
 
-    def alternatives(self, segments: Sequence[Segment]) -> list[list[Words]]:
+    def alternatives(self, segments: Sequence[Segment], _outputs: Sequence[Words]) -> list[list[Words]]:
         if self.needs_source:
             return [[] for _ in segments]
         return self.decoders["mt"].nbest([segment.words for segment in segments], NBEST)

@@ -13,11 +13,13 @@ from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus, Words
 from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit, apply_edits
-from neural.decoding.mbr import mbr_edits
+from neural.decoding.mbr import Samples, mbr_edits
 from neural.member import KIND, EditMember
+from neural.networks.vocabulary import UNKNOWN
 from neural.sampler import DESIGN, Sampler
 
 DECODING = "decoding.json"
+ALTERNATIVES, MIN_SUPPORT = 12, 3  # Samples for a second look, and how many must agree: the rest is noise.
 SEGMENTS_AT_ONCE = 2000  # Bounds the memory that samples take.
 LOADERS: dict[str, Callable[[Path, Runtime], Sampler]] = {KIND: EditMember.load}
 
@@ -51,6 +53,24 @@ class NeuralCorrector:
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         sources = [segment.source_words for segment in segments] if self.needs_source else None
         return self.edits([segment.words for segment in segments], sources)
+
+    def alternatives(self, segments: Sequence[Segment], outputs: Sequence[Words]) -> list[list[Words]]:
+        """Each output, and then the single changes to it that the first member's samples make most often."""
+        member, lists = self.members[0], [[output] for output in outputs]
+        fitting = [
+            index for index, each in enumerate(segments) if _fits(member, each.words, each.source_words)
+        ]
+        mt, src = (
+            [segments[index].words for index in fitting],
+            [segments[index].source_words for index in fitting],
+        )
+        for index, drawn in zip(fitting, member.samples(mt, src, ALTERNATIVES), strict=True):
+            lists[index] += (
+                words
+                for words in Samples(drawn).neighbours(outputs[index], MIN_SUPPORT)
+                if UNKNOWN not in words
+            )
+        return lists
 
     def edits(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
         """For each segment; none for one that is empty, or too long for every member."""

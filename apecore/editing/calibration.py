@@ -45,6 +45,6 @@ class Calibrated:
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         return [self._calibration.keep(edits, self._name) for edits in self._corrector.propose(segments)]
 
-    def alternatives(self, segments: Sequence[Segment]) -> list[list[Words]]:
+    def alternatives(self, segments: Sequence[Segment], outputs: Sequence[Words]) -> list[list[Words]]:
         nbest = getattr(self._corrector, "alternatives", None)
-        return nbest(segments) if nbest and segments else [[] for _ in segments]
+        return nbest(segments, outputs) if nbest and segments else [[] for _ in segments]

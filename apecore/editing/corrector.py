@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
-from typing import Protocol
+from typing import Any, Protocol
 
 from apecore.storage.corpus import Words
 from apecore.text.edits import WordEdit, text_edits
@@ -23,6 +23,11 @@ class Segment:
     id: str | int | None = None
     limits: Limits | None = None
     refused: list[str] = field(default_factory=list)  # Why each edit was, on its way to the guards.
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """What each guard has worked out about it."""
+        return {}
 
     @cached_property
     def source_words(self) -> Words:
@@ -57,8 +62,8 @@ class Corrector(Protocol):
 
         A higher confidence, from 0 to 1, means a surer edit; calibration makes it a probability.
 
-        A corrector may also have `alternatives(segments)`, which gives the words of each segment's n-best
-        outputs, the best first. The judge takes from them where the best is unsafe.
+        A corrector may also have `alternatives(segments, outputs)`, which gives each segment's n-best list
+        of words, the best first. The judge takes from it where the output so far is unsafe.
         """
 
 

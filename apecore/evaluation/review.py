@@ -29,7 +29,7 @@ def review(
     segments = make_segments(text, [triple.mt or "" for triple in triples], sources)
     faults = {
         name: {
-            index: list(dict.fromkeys(judge.faults(segment, segment.mt)(new, text.target.words(new))))
+            index: list(dict.fromkeys(judge.faults(segment, text.target.words(new))))
             for index, (segment, new) in enumerate(zip(segments, texts, strict=True))
             if new != segment.mt
         }

@@ -44,7 +44,7 @@ def gaps_around(words: Words, text: str) -> list[str]:
 
 def looks_raw(texts: Iterable[str]) -> bool:
     """Whether punctuation clings to words more often than it stands apart, as it does once tokenised."""
-    text = "\n".join(islice(texts, 2000))
+    text = "\n".join(islice(texts, 100))
     return len(_CLINGING.findall(text)) > len(_APART.findall(text))
 
 

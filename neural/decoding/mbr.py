@@ -35,13 +35,17 @@ class Samples:
         choices = [candidates[0], *known]
         return choices[(self.distances(choices) @ self.weights).argmin()]
 
-    def neighbours(self, words: Words) -> list[Words]:
+    def neighbours(self, words: Words, min_support: int = 1) -> list[Words]:
         """`words` with each of the changes that most samples make to it."""
         support: Counter[tuple[WordEdit, ...]] = Counter()
         for text, weight in zip(self.texts, self.weights.tolist(), strict=True):
             for group in group_edits(find_edits(words, text)):
                 support[tuple(WordEdit(*edit[:3], 0) for edit in group)] += weight
-        return [apply_edits(words, group) for group, _ in support.most_common(MAX_CHANGES_TRIED)]
+        return [
+            apply_edits(words, group)
+            for group, count in support.most_common(MAX_CHANGES_TRIED)
+            if count >= min_support
+        ]
 
 
 def mbr_edits(mt: Words, drawn: list[Words]) -> list[WordEdit]:

@@ -1,27 +1,31 @@
 """A sentence's first capital goes only where the source has none."""
 
+from itertools import pairwise
+
 from apecore.storage.corpus import Words
+from apecore.text.content_words import is_word
+
+_STOPS = frozenset(".!?")
 
 
 def _starts(words: Words) -> list[int]:
     """The place of each sentence's first word, placeholder or number."""
-    places, waiting = [], True
-    for place, word in enumerate(words):
-        if waiting and any(map(str.isalnum, word)):
-            places.append(place)
-            waiting = False
-        waiting = waiting or word in (".", "!", "?")
+    after_stops = [place + 1 for place, word in enumerate(words) if word in _STOPS]
+    places = []
+    for start, end in pairwise([0, *after_stops, len(words)]):
+        while start < end and not is_word(words[start]):
+            start += 1
+        if start < end:
+            places.append(start)
     return places
 
 
-def _lower_starts(words: Words) -> list[int]:
-    return [place for place in _starts(words) if words[place][0].islower()]
+def has_lower_start(words: Words) -> bool:
+    return any(words[place][0].islower() for place in _starts(words))
 
 
 def recased(mt: Words, new: Words, source: Words) -> Words:
     """`new`, with the capitals put back that both the MT and the source, if there is one, have."""
-    if len(_lower_starts(new)) <= len(_lower_starts(mt)):
-        return new
     new = list(new)
     for sentences in (slice(1), slice(1, None)):
         initials = [[side[place][0] for place in _starts(side)[sentences]] for side in (mt, source)]

@@ -1,6 +1,7 @@
 """Caution on text unlike that of training, for which a corrector's confidence was not calibrated."""
 
-from itertools import pairwise
+from itertools import pairwise, repeat
+from operator import contains
 
 from apecore.editing.judge.lexicon import Lexicon, word_set
 from apecore.editing.judge.wording import folded
@@ -21,7 +22,8 @@ def trusted(lexicon: Lexicon, words: Words, edits: list[WordEdit]) -> list[WordE
     if all(edit.confidence >= MAX_NEEDED for edit in edits):
         return edits
     plain, followers = list(map(folded, words)), lexicon.followers
-    new = sum(right not in word_set(followers.get(left, "")) for left, right in bigrams(plain))
+    known = map(word_set, map(followers.get, [EDGE, *plain], repeat("")))
+    new = len(words) + 1 - sum(map(contains, known, [*plain, EDGE]))
     excess = new / (len(words) + 2) - lexicon.usual_novelty
     if excess <= 0:
         return edits

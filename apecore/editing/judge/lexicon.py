@@ -1,13 +1,13 @@
 """What the triples teach the judge."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import msgspec
 
 LEXICON = "lexicon.json"
 
 
-class Lexicon(msgspec.Struct, frozen=True):
+class Lexicon(msgspec.Struct, frozen=True, dict=True):
     """Words are `folded`, and lists of them joined by spaces. Without one, the judge has only its lists."""
 
     from_source: bool = False  # If not, the MT stood in for the source.
@@ -32,6 +32,10 @@ class Lexicon(msgspec.Struct, frozen=True):
 
     def likeliest_source(self, word: str) -> str:
         return self.sources.get(word, "").partition(" ")[0]
+
+    @cached_property
+    def likeliest_sources(self) -> dict[str, str]:
+        return {word: self.likeliest_source(word) for word in self.sources}
 
 
 @lru_cache(maxsize=1 << 16)

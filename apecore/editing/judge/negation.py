@@ -4,27 +4,31 @@ Negations are counted as a class, on each side: the listed negators, and each so
 which a translation may carry in one word (`nulo`) or spell out with a negator (`no válido`).
 """
 
-from apecore.editing.judge.lexicon import Lexicon, word_set
+import re
+from functools import lru_cache
+
+from apecore.editing.judge.lexicon import Lexicon
 from apecore.editing.judge.negators import Negators
 from apecore.editing.judge.wording import Wording, stem
 
 
 class Negations:
-    """Of one segment. `listed` is the number of negators in its source."""
+    """Of one segment. `listed` is the number of negators in its source, if they can be counted."""
 
     def __init__(
         self,
         lexicon: Lexicon,
         source: Wording,
         mt: Wording,
-        listed: int,
+        listed: int | None,
         of_source: Negators,
         of_mt: Negators,
     ) -> None:
-        self._lexicon, self._mt, self._listed, self._negators = lexicon, mt, listed, of_mt
+        self._lexicon, self._mt, self._negators, self._in_mt = lexicon, mt, of_mt, of_mt.count(mt.text)
+        self._listed = self._in_mt if listed is None else listed
         # For each negative word of the source, the words that carry it.
         self._carriers = [
-            word_set(lexicon.negatives[word]) | {word} for word in source.words if word in lexicon.negatives
+            _forms(f"{word} {lexicon.negatives[word]}") for word in source.words if word in lexicon.negatives
         ]
         self._roots = []  # What the source's words with a negative prefix are the opposites of.
         for word in source.distinct:
@@ -32,8 +36,7 @@ class Negations:
                 roots = [root for root in of_source.roots(word) if root in lexicon.translations]
                 self._roots += [root for root in roots if root not in source.distinct]
                 if roots and word not in lexicon.translations and len(roots[0]) > 3:
-                    self._carriers.append(frozenset(filter(of_mt.roots, mt.words)) | {word})
-        self._in_mt = of_mt.count(mt.text)
+                    self._carriers.append(_forms(" ".join([word, *filter(of_mt.roots, mt.words)])))
 
     def wrong_change(self, new: Wording) -> int:
         """How many negations the edited text has gained, or lost if negative, unless towards the source's."""
@@ -46,7 +49,7 @@ class Negations:
         return after - min(max(after, fewest), most)
 
     def _carried(self, wording: Wording) -> int:
-        return sum(any(_is_among(word, each) for word in wording.distinct) for each in self._carriers)
+        return sum(any(map(each.fullmatch, wording.distinct)) for each in self._carriers)
 
     def _says_root(self, words: set[str]) -> bool:
         """Whether one of these translates `set`, where the source has `unset`."""
@@ -67,12 +70,12 @@ class Negations:
             for word in words
             if word.startswith(self._negators.prefixes)
             and (roots := self._negators.roots(word))
-            and not any(_is_among(word, each) for each in self._carriers)
+            and not any(each.fullmatch(word) for each in self._carriers)
         )
 
 
-def _is_among(word: str, others: frozenset[str]) -> bool:
-    """Or is one of them with another ending."""
-    return any(
-        word.startswith(each[: max(4, len(each) - 1)]) and len(word) <= len(each) + 2 for each in others
-    )
+@lru_cache(maxsize=1 << 12)
+def _forms(words: str) -> re.Pattern[str]:
+    """Matches these words, also with another ending."""
+    stems = (word[: max(4, len(word) - 1)] for word in words.split())
+    return re.compile(f"(?:{'|'.join(map(re.escape, stems))}).{{0,3}}")

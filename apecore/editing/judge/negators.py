@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 # The negators, as patterns; those that only echo another, where there is one; and the negative prefixes.
 _LISTS = {
-    "en": (r"not no never cannot without nor non none nothing nobody nowhere t(?<=n['’]t) t(?<=n\s['’]t)",
-           "neither", "un in im il ir non dis"),
+    "en": (
+        r"not no never cannot without nor non none nothing nobody nowhere "
+        r"t(?<=n['’]t) t(?<=n\s['’]t) t(?<=n\s’\st) t(?<=n\s&apos;t)",  # The end of "don't", however cut.
+        "neither",
+        "un in im il ir non dis",
+    ),
     "es": ("no nunca sin ni tampoco jamás", "ningún ningun[oa]s? nada nadie", "in im ir des"),
     "pt": ("não nunca sem nem jamais", "nenhum nenhuma nada ninguém", "in im ir des"),
     "ca": ("no mai sense ni tampoc", "cap res ningú", "in im ir des"),
     "gl": ("non nunca sen nin", "ningún ningunha nada ninguén", "in im ir des"),
     "it": ("non mai senza né", r"no nessun\w? niente nulla", "in im il ir dis"),
-    "fr": ("pas non jamais sans ni aucune?s? rien", r"ne n(?=\s?['’])", "in im il ir des"),
+    "fr": ("pas non jamais sans ni aucune?s? rien", r"ne n(?=\s?['’&])", "in im il ir des"),
     "ro": ("nu fără nici n(?=-)", "niciun nicio nimic niciodată", "ne in im dez"),
     "de": (r"nicht kein\w* nie niemals ohne nichts niemand\w* weder", "nein", "un in nicht de"),
     "nl": ("niet geen nooit zonder niets niemand noch", "nee", "on in"),
@@ -37,7 +41,7 @@ _LISTS = {
     "zh": ("不 没 沒 未 无 無 非 勿", "", ""),
     "ja": ("ません ない なかっ なく なし ず 不 未 無 非", "", ""),
     "ko": ("않 없 못 아니 아닙 마세요 마십시오", "", ""),
-}  # fmt: skip
+}
 _INSIDE_WORDS = ("zh", "ja", "ko")
 
 
@@ -46,9 +50,10 @@ class Negators(NamedTuple):
     echoes: re.Pattern[str]
     prefixes: tuple[str, ...]
     listed: bool
+    inside_words: bool
 
     def count(self, text: str) -> int:
-        text = text.lower()
+        text = text.replace(" ", "") if self.inside_words else text.lower()
         return len(self.strong.findall(text)) or int(bool(self.echoes.search(text)))
 
     def roots(self, word: str) -> list[str]:
@@ -65,4 +70,4 @@ def negators(language: str | None) -> Negators:
     *lists, prefixes = _LISTS.get(language or "", ("", "", ""))
     edge = "" if language in _INSIDE_WORDS else r"\b"
     strong, echoes = (re.compile(f"{edge}(?:{words.replace(' ', '|') or '(?!)'}){edge}") for words in lists)
-    return Negators(strong, echoes, tuple(prefixes.split()), language in _LISTS)
+    return Negators(strong, echoes, tuple(prefixes.split()), language in _LISTS, not edge)

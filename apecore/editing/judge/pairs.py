@@ -1,30 +1,49 @@
 """Whether brackets and quotes are balanced."""
 
 import re
+from functools import lru_cache
 
-_MARKS = re.compile(r"""[()\[\]«»‹›「」『』（）“”„"¿?¡!`]|(?<!\w)['‘’‚]|['‘’‚](?!\w)""")
+from apecore.storage.corpus import Words
+
+_MARKS = re.compile("""[()\\[\\]«»‹›「」『』（）“”„"¿?¡!`]""")
+_SINGLE_QUOTES = re.compile(r"['‘’‚](?:(?<!\w.)|(?!\w))")  # Between two letters, it is an apostrophe.
 _OPENERS = {")": "(", "]": "[", "」": "「", "』": "『", "）": "（"}
 # Languages open and close these in unlike orders, so only their numbers must agree.
 _EITHER_WAY = (("«", "»"), ("‹", "›"))
-_EVEN = ('"', "“”„", "'", "‘’‚", "`")
+_EVEN = ('"', "“”„", "`")
 _INVERTED = (("¿", "?"), ("¡", "!"))
 
 
-def marks(text: str) -> str:
-    return "".join(_MARKS.findall(text))
+@lru_cache(maxsize=1 << 16)
+def marks_in(word: str) -> str:
+    return '"' if word == "&quot;" else "".join(_MARKS.findall(word))
 
 
-def unpaired(found: str) -> list[int]:
-    """For each sort of pair, how many of these `marks` lack their partner."""
+def breaks_pair(old: Words, new: Words) -> bool:
+    before, after = (_unpaired("".join(map(marks_in, words))) for words in (old, new))
+    return any(now > then for then, now in zip(before, after, strict=True))
+
+
+def breaks_single_quotes(old: str, new: str) -> bool:
+    """It takes the spacing to tell them from apostrophes."""
+    before, after = ("".join(_SINGLE_QUOTES.findall(text)) for text in (old, new))
+    return before != after and (
+        len(after) % 2 > len(before) % 2 or after.count("'") % 2 > before.count("'") % 2
+    )
+
+
+@lru_cache(maxsize=1 << 12)
+def _unpaired(marks: str) -> list[int]:
+    """For each sort of pair, how many of these marks lack their partner."""
     waiting, stray = [], 0
-    for mark in found:
+    for mark in marks:
         if mark in _OPENERS.values():
             waiting.append(mark)
         elif mark in _OPENERS and waiting[-1:] == [_OPENERS[mark]]:
             waiting.pop()
         elif mark in _OPENERS:
             stray += 1
-    count = found.count
+    count = marks.count
     return [
         len(waiting),
         stray,
@@ -32,10 +51,3 @@ def unpaired(found: str) -> list[int]:
         *(sum(map(count, sort)) % 2 for sort in _EVEN),
         *(max(0, count(first) - count(last)) for first, last in _INVERTED),
     ]
-
-
-def breaks_pair(old: str, new: str) -> bool:
-    """From the `marks` of a text and of its edited form."""
-    return old != new and any(
-        after > before for before, after in zip(unpaired(old), unpaired(new), strict=True)
-    )

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from apecore.editing.calibration import Calibrated
 from apecore.editing.corrector import Segment
-from apecore.editing.judge.capitals import has_own_capital, recased
+from apecore.editing.judge.capitals import has_lower_start, has_own_capital, recased
 from apecore.editing.judge.familiarity import trusted
-from apecore.editing.judge.judge import Faults, Judge
+from apecore.editing.judge.judge import Judge
 from apecore.storage.corpus import Words
-from apecore.text.edits import WordEdit, apply_edits, find_edits
+from apecore.text.edits import WordEdit, apply_edits, find_edits, group_edits
 
 UNFAMILIAR = "unfamiliar text"
 MAX_WORDS = 200  # Each alternative is judged whole, so a longer segment gets none.
@@ -24,49 +24,47 @@ class Reconsidered:
 
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         proposed, faulty = self._corrector.propose(segments), {}
-        for index, (segment, edits) in enumerate(zip(segments, proposed, strict=True)):
-            if not edits:
-                continue
+        changed = [index for index, edits in enumerate(proposed) if edits]
+        for index in changed:
+            segment, edits = segments[index], proposed[index]
             proposed[index] = kept = trusted(self._judge.lexicon, segment.words, edits)
-            segment.refused += [UNFAMILIAR] * len(
-                {edit.group for edit in edits} - {edit.group for edit in kept}
-            )
-            if kept and len(segment.words) <= MAX_WORDS:
-                words, faults = (
-                    apply_edits(segment.words, kept),
-                    self._judge.faults(segment, " ".join(segment.words)),
-                )
-                if found := list(faults(" ".join(words), words)):
-                    faulty[index] = words, found, faults
-        lists = self._corrector.alternatives([segments[index] for index in faulty])
-        for (index, (words, found, faults)), nbest in zip(faulty.items(), lists, strict=True):
-            words, left = _mended(words, found, nbest, faults)
-            segments[index].refused += (Counter(found) - Counter(left)).elements()
-            proposed[index] = _towards(segments[index].words, words, proposed[index])
-        return list(map(self._with_capitals, segments, proposed))
+            if kept is not edits:
+                segment.refused += [UNFAMILIAR] * (len(group_edits(edits)) - len(group_edits(kept)))
+            words = apply_edits(segment.words, kept)
+            if len(words) <= MAX_WORDS and self._judge.faults(segment, words):
+                faulty[index] = words
+        lists = self._corrector.alternatives([segments[index] for index in faulty], list(faulty.values()))
+        for index, nbest in zip(faulty, lists, strict=True):
+            proposed[index] = self._mended(segments[index], proposed[index], nbest)
+        for index in changed:
+            proposed[index] = self._with_capitals(segments[index], proposed[index])
+        return proposed
+
+    def _mended(self, segment: Segment, edits: list[WordEdit], nbest: list[Words]) -> list[WordEdit]:
+        """Take each departure from the best output that leaves fewer faults, the likeliest first."""
+        words = apply_edits(segment.words, edits)
+        found = left = self._judge.faults(segment, words)
+        taken = find_edits(nbest[0], words) if nbest else []
+        for alternative in nbest[1:]:
+            departure = find_edits(nbest[0], alternative)
+            if not any(_touch(one, other) for one in taken for other in departure):
+                trial = apply_edits(nbest[0], sorted(taken + departure))
+                if len(faults := self._judge.faults(segment, trial)) < len(left):
+                    words, left, taken = trial, faults, taken + departure
+            if not left:
+                break
+        segment.refused += (Counter(found) - Counter(left)).elements()
+        return _towards(segment.words, words, edits)
 
     def _with_capitals(self, segment: Segment, edits: list[WordEdit]) -> list[WordEdit]:
         if not edits:
             return edits
-        words = apply_edits(segment.words, edits)
-        new = recased(segment.words, words, segment.source_words)
+        words = new = apply_edits(segment.words, edits)
+        if has_lower_start(words):
+            new = recased(segment.words, words, segment.source_words)
         if self._judge.lexicon.follows_case and has_own_capital(new, segment.source_words):
             new = [new[0].lower(), *new[1:]]
         return edits if new == words else _towards(segment.words, new, edits)
-
-
-def _mended(words: Words, found: list[str], nbest: list[Words], faults: Faults) -> tuple[Words, list[str]]:
-    """Take each departure from the best output that leaves fewer faults, the likeliest first."""
-    taken = find_edits(nbest[0], words) if nbest else []
-    for alternative in nbest[1:]:
-        departure = find_edits(nbest[0], alternative)
-        if found and not any(_touch(one, other) for one in taken for other in departure):
-            trial = apply_edits(nbest[0], sorted(taken + departure))
-            if len(left := list(faults(" ".join(trial), trial))) < len(found):
-                words, found, taken = trial, left, taken + departure
-        if not found:
-            break
-    return words, found
 
 
 def _towards(mt: Words, words: Words, edits: list[WordEdit]) -> list[WordEdit]:

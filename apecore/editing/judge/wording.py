@@ -15,11 +15,9 @@ class Wording(NamedTuple):
     distinct: set[str]
 
     @classmethod
-    def of(cls, text: str, words: Words) -> "Wording":
-        if "&" in text:  # As Moses's tokeniser writes them.
-            text = text.replace("&quot;", '"').replace("&apos;", "'")
+    def of(cls, words: Words) -> "Wording":
         plain = list(map(folded, words))
-        return cls(text, plain, set(plain))
+        return cls(" ".join(words), plain, set(plain))
 
 
 @lru_cache(maxsize=1 << 17)
