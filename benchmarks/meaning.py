@@ -49,13 +49,20 @@ def row(name: str, rows: list[tuple[str, str, str]], pe: list[str]) -> str:
     changed = sum(bool(src & mt - new or new - mt - src) for src, mt, new in found)
     scorer = Scorer("es", metrics=["bleu", "ter"])
     scores = scorer.scores(scorer.statistics([new for *_, new in rows], pe))
-    return f"| {name} | {scores['bleu']:.2f} | {scores['ter']:.2f} | {lost} of {len(negated)} | {broken} | {changed} |"
+    cells = (
+        name,
+        f"{scores['bleu']:.2f}",
+        f"{scores['ter']:.2f}",
+        f"{lost} of {len(negated)}",
+        broken,
+        changed,
+    )
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def main(sample: bool) -> None:
-    print(
-        "| Model, job and judge | BLEU | TER | Negations lost | Pairs broken | Options changed |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Model, job and judge | BLEU | TER | Negations lost | Pairs broken | Options changed |")
+    print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for model, job in JOBS:
             triples = list(read_corpus(str(job), "en", "es"))

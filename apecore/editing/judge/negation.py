@@ -77,5 +77,5 @@ class Negations:
 @lru_cache(maxsize=1 << 12)
 def _forms(words: str) -> re.Pattern[str]:
     """Matches these words, also with another ending."""
-    stems = (word[: max(4, len(word) - 1)] for word in words.split())
+    stems = (word[: max(3, len(word) - 1)] for word in words.split())
     return re.compile(f"(?:{'|'.join(map(re.escape, stems))}).{{0,3}}")

@@ -2,7 +2,9 @@ from itertools import permutations
 
 from apecore.lm.alignment import expected_links
 
-WORDS = {"dog": "Hund", "cat": "Katze", "mouse": "Maus", "bird": "Vogel"}
+WORDS = {"dog": "Hund", "cat": "Katze", "mouse": "Maus", "bird": "Vogel"} | {
+    f"w{n}": f"W{n}" for n in range(12)
+}
 
 
 def test_words_find_their_translations_whatever_the_order():

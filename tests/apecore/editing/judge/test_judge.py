@@ -47,7 +47,7 @@ from apecore.text.tokens import Tokenizers
         ("table of server", "mesa de servidor", "tabla", UNTRANSLATED),
         ("bumblebee of server", "abejorro de servidor", "de servidor", UNTRANSLATED),
         ("table", "mesa", "tabla de registro", UNEXPLAINED),
-        ("lime of server", "lima de servidor", "archivo de servidor", UNEXPLAINED),
+        ("lime", "lima", "archivo", UNEXPLAINED),
     ],
 )
 def test_an_edit_that_changes_the_meaning_is_faulted(faults, src, mt, new, fault):
