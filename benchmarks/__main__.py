@@ -19,6 +19,7 @@ BENCHMARKS = (
     "pipeline",
     "kills",
     "formats",
+    "folders",
     "server",
     "phrase",
     "memory",

@@ -24,7 +24,7 @@ from apecore.formats import post_edit_file
 Result = msgspec.defstruct("Result", ["text"])
 edit = lambda mt, *_: [Result(text.replace(" der ", " des ")) for text in mt]
 mt, output, *src = map(Path, sys.argv[1:])
-options = {"source_lang": "en", "target_lang": "de", "all_entries": True}
+options = {"source_lang": "en", "target_lang": "de", "all": True}
 print(post_edit_file(mt, output, edit, src=next(iter(src), None), **options).changed)
 """
 TOOLKIT = """

@@ -1,38 +1,44 @@
-"""Applying a model to a file, for `postedit apply` and the task `PostEdit` alike."""
+"""Applying models to files, for `postedit apply` and the task `PostEdit` alike."""
 
-import tempfile
+import shutil
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import islice
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import asdict
 
-from apecore.errors import UserError
-from apecore.formats import is_plain, post_edit_file, unit
-from apecore.formats.plain import PlainText
+from apecore.data.mt_command import translate
+from apecore.errors import UserError, explain
+from apecore.formats import is_plain, unit
+from apecore.formats.batches import Steps, run_together
+from apecore.formats.editing import FileEdit
 from apecore.formats.streams import codec, open_output, writing
 from apecore.progress import Progress, tally
 from apecore.settings import Runtime
-from apecore.storage.files import STDOUT, check_output, is_stream
-from apecore.storage.lines import read_lines, write_lines
+from pipeline.file_table import file_table, raise_failures
 from pipeline.model_directory import open_model
+from pipeline.model_folder import command_for
+from pipeline.planning import File, Plan
 from pipeline.post_editor import PostEditor
 
 if TYPE_CHECKING:
     from apecore.editing.editor import Result
 
-LINES_PER_TRANSLATION = 20_000
+MAX_EDITS_IN_MEMORY = 1 << 20  # Bytes, of one file.
+Counts = dict[str, Any]
 
 
 class Request(msgspec.Struct, frozen=True):
     """All but where the results go."""
 
     model: str
-    mt: str | None = None
+    mt: tuple[str, ...] = ()
     src: str | None = None
     mode: str = "best"
     min_confidence: float = 0.0
@@ -41,127 +47,180 @@ class Request(msgspec.Struct, frozen=True):
     mt_command: str | None = None
     encoding: str | None = None
     all: bool = False
+    annotate: bool = False
 
     @property
     def files(self) -> list[Path]:
-        return [Path(name) for name in (self.mt, self.src, self.protected_terms) if name]
+        """Those that are read beside the files to edit."""
+        return [Path(name) for name in (self.protected_terms,) if name]
 
-    def check(self, output: Path | None, edits: Path | None) -> None:
-        if self.mt and self.mt_command:
-            raise UserError("--mt-command makes the MT from --src, so leave out --mt.")
-        if not self.mt and not (self.src and self.mt_command):
+    def check(self) -> None:
+        if not any(self.mt) and not (self.src and self.mt_command):
             raise UserError("Give the MT with --mt, or make it with --src and --mt-command.")
-        if self.mt_command and not is_plain(Path(self.src or "")):
-            raise UserError(f"--mt-command translates plain lines, which {self.src} is not.")
-        if self.mt == self.src == "-":
+        if self.mt == (self.src,) == ("-",):
             raise UserError("Only one of --mt and --src can be standard input.")
-        if edits and (output or STDOUT).resolve() == edits.resolve() and (output or not is_stream(edits)):
-            raise UserError(f"The output and --edits are both {edits}. Choose two names.")
         codec(self.encoding)
-        model = Path(self.model)
-        for path in filter(None, (output or STDOUT, edits)):
-            check_output(
-                path,
-                [*self.files, *model.glob("*.json"), *model.glob("*.sqlite"), *model.glob("weights-*/**/*")],
-            )
 
 
-def apply_model(
-    request: Request, runtime: Runtime, output: Path | None, edits: Path | None
-) -> dict[str, Any]:
-    """Write the post-edited file, or standard output, and return counts."""
-    editor = PostEditor.load(
-        request.model,
-        mode=request.mode,
-        min_confidence=request.min_confidence,
-        protected_terms=_terms(request),
-        **asdict(runtime),
-    )
-    too_long = 0
-
-    def edit(mt: list[str], src: list[str] | None, ids: Any, limits: Any) -> list["Result"]:
-        nonlocal too_long
-        if src is None and editor.needs_source:
-            advice = "Give it with --src." if is_plain(mt_path) else "Name its column with --columns."
-            raise UserError(f"{request.model} needs the source of {mt_path}. {advice}")
-        results = editor.edit(mt, src, ids=ids, limits=limits)
-        too_long += sum([result.too_long for result in results])
-        progress.advance(len(results))
-        return results
-
-    def write_edits(segment: str | int, _src: str | None, _mt: str, result: "Result") -> None:
-        assert record
-        for each in result.edits:
-            fields = {"segment": segment, **asdict(each), "confidence": round(each.confidence, 4)}
-            with writing(edits):
-                record.write(msgspec.json.encode(fields) + b"\n")
-
-    def close_edits() -> None:
-        """Before the output takes its name, so that a full disk leaves both files as they were."""
-        if record:
-            with writing(edits):
-                record.close()
-
+def apply_models(
+    request: Request, plan: Plan, runtime: Runtime, output: Path | None, edits: Path | None
+) -> list[Counts]:
+    """Write the post-edited files, or standard output, and return the counts or the error of each."""
+    counts: dict[str, Counts] = {file.path: {"error": file.error} for file in plan.files}
     with ExitStack() as stack:
-        mt_path, src_path = stack.enter_context(_sides(request))
         record = stack.enter_context(open_output(edits, streamed=False)) if edits else None
         progress = stack.enter_context(Progress("Post-editing", unit="segments"))
-        done = post_edit_file(
-            mt_path,
-            output,
-            edit,
-            src=src_path,
-            on_change=write_edits if record else None,
-            before_commit=close_edits,
-            source_lang=editor.source_lang,
-            target_lang=editor.target_lang,
-            columns=request.columns,
-            encoding=request.encoding if request.mt else None,
-            all_entries=request.all,
-        )
-    left_alone = done.left_alone + Counter({"too long for the model": too_long})
-    return {
-        "segments": done.segments,
-        "changed": done.changed,
-        "left_alone": dict(left_alone),
-        "why_unchanged": editor.why_unchanged,
-    }
+        run = _Run(request, plan.is_mirrored, output, edits, record, progress, counts)
+        # One model at a time is in memory.
+        for model in plan.models:
+            files = [file for file in plan.files if not file.error and Path(file.model) == model]
+            for file, error in run.apply(partial(_load, request, model, runtime), files):
+                if error and not plan.is_mirrored:
+                    raise error
+                if error:
+                    counts[file.path] = {"error": explain(error)}
+        if run.lost_edits:
+            raise run.lost_edits
+    return [counts[file.path] for file in plan.files]
 
 
-def describe(counts: dict[str, Any]) -> str:
-    text = f"Changed {counts['changed']:,} of {counts['segments']:,} segments."
-    if counts["left_alone"]:
-        text += f" Left alone: {tally(Counter(counts['left_alone']))}."
-    if counts["why_unchanged"]:
-        text += f" This model returns the MT unchanged. {counts['why_unchanged']}"
-    return text
+def _load(request: Request, model: Path, runtime: Runtime) -> PostEditor:
+    return PostEditor.load(
+        model,
+        mode=request.mode,
+        min_confidence=request.min_confidence,
+        protected_terms=_terms(request, model),
+        **asdict(runtime),
+    )
 
 
-def _terms(request: Request) -> tuple[str, ...]:
+def _terms(request: Request, model: Path) -> tuple[str, ...]:
     if not request.protected_terms:
         return ()
     from apecore.formats.terms import read_terms
 
-    text = open_model(Path(request.model)).text
+    text = open_model(model).text
     return read_terms(request.protected_terms, text.source_lang, text.target_lang, request.encoding)
 
 
-@contextmanager
-def _sides(request: Request) -> Iterator[tuple[Path, Path | None]]:
-    """The files of the MT and its source."""
-    if request.mt:
-        yield Path(request.mt), Path(request.src) if request.src else None
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        mt, src = Path(folder, "job.mt"), Path(folder, "job.src")
-        given = PlainText(Path(request.src or ""), unit.Request(encoding=request.encoding))
-        write_lines(src, read_lines(given))  # It may be a pipe, and is read twice.
-        write_lines(mt, _translated(request.mt_command or "", read_lines(src)))
-        yield mt, src
+@dataclass
+class _Run:
+    request: Request
+    is_mirrored: bool
+    output: Path | None
+    edits: Path | None
+    record: IO[bytes] | None
+    progress: Progress
+    counts: dict[str, Counts]
+    lost_edits: UserError | None = None
+
+    def apply(
+        self, load: Callable[[], PostEditor], files: list[File]
+    ) -> Iterator[tuple[File, Exception | None]]:
+        try:
+            editor = load()
+        except (UserError, OSError) as error:
+            return iter([(file, error) for file in files])
+        command = self.request.mt_command
+        why_unchanged = editor.why_unchanged
+        return run_together(
+            ((file, self._steps(file, editor, why_unchanged)) for file in files),
+            lambda mt, src, ids, limits: editor.edit(mt, src, ids=ids, limits=limits),
+            partial(translate, command_for(command, editor.target_lang)) if command else None,
+        )
+
+    def _steps(self, file: File, editor: PostEditor, why_unchanged: str | None) -> Steps:
+        request, path, output = self.request, Path(file.path), self.output
+        src = Path(file.src) if file.src else None
+        if output and self.is_mirrored:
+            output /= file.name
+            with writing(output):
+                output.parent.mkdir(parents=True, exist_ok=True)
+        languages = editor.source_lang, editor.target_lang
+        reading = unit.Request(*languages, request.columns, request.encoding)
+        reading = reading._replace(all=request.all, annotate=request.annotate, fill=file.fill)
+        too_long = 0
+        with SpooledTemporaryFile(MAX_EDITS_IN_MEMORY) as spool:
+            on_change, before_commit = (
+                partial(self._note_edits, file, spool),
+                partial(self._write_edits, spool),
+            )
+            edit = FileEdit(path, src, output, reading, on_change, before_commit)
+            with closing(edit.steps()) as steps:
+                for batch in steps:
+                    if batch.src is None and editor.needs_source:
+                        raise UserError(
+                            f"{file.model} needs the source of {path}. {self._source_advice(path)}"
+                        )
+                    yield batch
+                    too_long += sum([result.too_long for result in batch.results])
+                    self.progress.advance(len(batch.mt))
+        done = edit.tally
+        self.counts[file.path] = {
+            "language": editor.target_lang,
+            "segments": done.segments,
+            "filled": done.filled if file.fill and not is_plain(path) else None,
+            "changed": done.changed,
+            "left_alone": dict(done.left_alone + Counter({"too long for the model": too_long})),
+            "why_unchanged": why_unchanged,
+        }
+
+    def _source_advice(self, path: Path) -> str:
+        if not is_plain(path):
+            return "Name its column with --columns."
+        return "Put NAME.src beside NAME.mt." if self.is_mirrored else "Give it with --src."
+
+    def _note_edits(
+        self, file: File, spool: IO[bytes], segment: str | int, _src: str | None, _mt: str, result: "Result"
+    ) -> None:
+        """They wait in `spool`, since the file may yet fail."""
+        for each in result.edits if self.record else ():
+            fields = {"segment": segment, **asdict(each), "confidence": round(each.confidence, 4)}
+            if self.is_mirrored:
+                fields = {"file": file.name.encode(errors="replace").decode(), **fields}
+            spool.write(msgspec.json.encode(fields) + b"\n")
+
+    def _write_edits(self, spool: IO[bytes]) -> None:
+        """Before the output takes its name, so that a full disk leaves both files as they were."""
+        if self.record:
+            spool.seek(0)
+            try:
+                with writing(self.edits):
+                    shutil.copyfileobj(spool, self.record)
+                    (self.record.flush if self.is_mirrored else self.record.close)()
+            except UserError as error:
+                self.lost_edits = error
+                raise
 
 
-def _translated(command: str, lines: Iterator[str]) -> Iterator[str]:
-    from apecore.data.mt_command import translate
+def describe(plan: Plan, counts: list[Counts]) -> list[str]:
+    done = [each for each in counts if "error" not in each]
+    fills = any(each["filled"] is not None for each in done)
+    total = {name: sum(each[name] or 0 for each in done) for name in ("segments", "filled", "changed")}
+    text = f"Filled {total['filled']:,} untranslated segments. " * fills
+    text += f"Changed {total['changed']:,} of {total['segments']:,} segments."
+    if left_alone := sum((Counter(each["left_alone"]) for each in done), Counter[str]()):
+        text += f" Left alone: {tally(left_alone)}."
+    for language, why in {each["language"]: each["why_unchanged"] for each in done}.items():
+        model = f"The model for {language}" if plan.is_mirrored else "This model"
+        text += f" {model} returns the MT unchanged. {why}" if why else ""
+    if not plan.is_mirrored:
+        return [text]
+    names = ["segments", *["filled"] * fills, "changed"]
+    rows = {
+        file.name: (
+            (
+                [each["language"], *(f"{each[name] or 0:,}" for name in names)],
+                tally(Counter(each["left_alone"])),
+            )
+            if "error" not in each
+            else ([], "failed")
+        )
+        for file, each in zip(plan.files, counts, strict=True)
+    }
+    return [*file_table(["Language", *map(str.title, names)], rows, "Left alone"), text]
 
-    while batch := list(islice(lines, LINES_PER_TRANSLATION)):
-        yield from translate(command, batch)
+
+def check_counts(plan: Plan, counts: list[Counts]) -> None:
+    pairs = zip(plan.files, counts, strict=True)
+    raise_failures({file.path: each["error"] for file, each in pairs if "error" in each}, len(counts))

@@ -17,6 +17,8 @@ TIMEOUT_VARIABLE = "APE_MT_TIMEOUT"
 STARTING_SECONDS, SECONDS_PER_LINE = 60, 0.1
 MAX_GROWTH = 50  # Output this many times the size of the input is no translation.
 MAX_BLANK_SHARE = 0.01  # An engine may give up on an odd line. With more, it is broken or out of quota.
+# Apertium moves words between lines that lack a full stop, unless a blank line parts them.
+_APERTIUM = re.compile(r"\s*(?:\S*/)?apertium\s[^|;&]*")
 _WORD = re.compile(r"\w")
 _LINE_BREAK = re.compile("([\n\r\v\f\x1c-\x1e\x85\u2028\u2029])")  # All that an engine may take for one.
 # A variable's value, a URL's password, or what follows a word such as `--api-key` or `Bearer`.
@@ -58,7 +60,8 @@ def _translate_lines(command: str, lines: list[str], max_seconds: float | None) 
             said = "\n".join(said.strip().splitlines()[-5:])
             return EngineError(cause, example + (f" It said:\n{said}" if said else ""))
 
-        stdin.writelines(f"{line}\n".encode() for line in lines)
+        line_end = "\n\n" if _APERTIUM.fullmatch(command) else "\n"
+        stdin.writelines(f"{line}{line_end}".encode() for line in lines)
         stdin.seek(0)
         patience = timeout_setting() or STARTING_SECONDS + SECONDS_PER_LINE * len(lines)
         with _process_group() as group:
@@ -77,6 +80,7 @@ def _translate_lines(command: str, lines: list[str], max_seconds: float | None) 
             answers = [line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r") for line in stdout]
         except UnicodeDecodeError as error:
             raise failure(f"wrote text that is not UTF-8 ({error.reason}).") from error
+        answers = answers[:: len(line_end)]
         if len(answers) != len(lines):
             raise failure(
                 f"must write one line for each line, but wrote {len(answers):,} for {len(lines):,}."

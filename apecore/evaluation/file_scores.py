@@ -40,17 +40,23 @@ def score_files(
     if not batch:
         raise UserError(f"{pe} has no post-edits to score against.")
     scorer = Scorer(language or unspaced_language([row[0] for row in batch]), tokenized, metrics)
-    parts: list[list[Statistics]] = [[] for _ in systems]
-    segments, modified = 0, [0] * len(systems)
+    parts = []
     while batch:
         references, *outputs = zip(*batch, strict=True)
-        for index, output in enumerate(outputs):
-            parts[index].append(scorer.statistics(output, references))
-            modified[index] += sum(map(str.__ne__, outputs[0], output))
-        segments += len(batch)
+        statistics = [scorer.statistics(output, references) for output in outputs]
+        modified = [sum(map(str.__ne__, outputs[0], output)) for output in outputs]
+        parts.append(Scored(scorer, len(batch), statistics, modified))
         batch = list(islice(rows, BATCH))
-    joined = [{name: np.concatenate([part[name] for part in system]) for name in metrics} for system in parts]
-    return Scored(scorer, segments, joined, modified)
+    return pooled(parts)
+
+
+def pooled(files: Sequence[Scored]) -> Scored:
+    statistics = [
+        {name: np.concatenate([part[name] for part in system]) for name in system[0]}
+        for system in zip(*(file.statistics for file in files), strict=True)
+    ]
+    modified = list(map(sum, zip(*(file.modified for file in files), strict=True)))
+    return Scored(files[0].scorer, sum(file.segments for file in files), statistics, modified)
 
 
 def unspaced_language(texts: Sequence[str]) -> str | None:

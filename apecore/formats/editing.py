@@ -1,34 +1,40 @@
 """Post-editing a file of any format, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any
 
 from apecore.errors import UserError
+from apecore.formats.batches import BATCH_BYTES, BATCH_SEGMENTS, Batch, Edit, Steps, run_together
+from apecore.formats.notes import UNCHANGED, describe_changes
 from apecore.formats.plain import PlainText
 from apecore.formats.streams import open_output
 from apecore.formats.suffixes import MODULES, SIDES, is_plain, read_pieces, suffix
-from apecore.formats.unit import TOO_LONG, UNTRANSLATED, Piece, Request, Unit, Unwritable, encode
+from apecore.formats.unit import (
+    NOT_FUZZY,
+    TOO_LONG,
+    UNTRANSLATED,
+    Piece,
+    Record,
+    Request,
+    Unit,
+    Unwritable,
+    encode,
+)
 from apecore.storage.files import STDOUT, check_output
-from apecore.storage.lines import aligned_batches, check_aligned, without_cr
-from apecore.text.limits import Limits
+from apecore.storage.lines import aligned_batches, check_aligned, is_pipe, without_cr
+from apecore.text.masking import Translate
 
-# A batch also ends at this size, so memory stays flat where segments are long or few are offered.
-BATCH_BYTES = 2 << 20
+SEGMENTS_PER_TRANSLATION = 20_000  # An engine may take long to start.
+MAX_OPEN_WORKBOOKS = 32
+TRANSLATED = "already translated (--all edits these too)"
+DAMAGED = "untranslated, as the engine gave no text or damaged a placeholder"
 
-
-class HasText(Protocol):
-    @property
-    def text(self) -> str: ...
-
-
-Result = TypeVar("Result", bound=HasText)
-# Takes the MT, sources, ids and limits of a batch, as `Editor.edit` does.
-Edit = Callable[
-    [list[str], list[str] | None, Sequence[str | int], list[Limits | None] | None], Sequence[Result]
-]
+Write = Callable[[bytes], object]
 
 
 @dataclass
@@ -36,6 +42,7 @@ class Tally:
     """`left_alone` counts, by reason, the segments that were not offered or whose edit was refused."""
 
     segments: int = 0
+    filled: int = 0
     changed: int = 0
     left_alone: Counter[str] = field(default_factory=Counter)
 
@@ -43,117 +50,203 @@ class Tally:
 def post_edit_file(
     mt: Path,
     output: Path | None,
-    edit: Edit[Result],
+    edit: Edit,
     *,
     src: Path | None = None,
-    on_change: Callable[[str | int, str | None, str, Result], None] | None = None,
-    before_commit: Callable[[], None] = lambda: None,
-    source_lang: str | None = None,
-    target_lang: str | None = None,
-    columns: str | None = None,
-    encoding: str | None = None,
-    all_entries: bool = False,
-    batch_size: int = 2000,
+    on_change: Callable[[str | int, str | None, str, Any], None] = lambda *_: None,
+    translate: Translate | None = None,
+    batch_size: int | None = None,
+    **options: Any,
 ) -> Tally:
-    """Copy `mt` to `output`, or standard output, with its targets changed by `edit`.
-
-    `on_change(id, src, mt, result)` hears of each change that is written. A plain line's id is its number.
-    `before_commit` runs when all is edited, and can keep `output` as it was by raising.
-    """
-    inputs = [mt, src] if src else [mt]
-    check_output(output or STDOUT, inputs)
-    run = _Run(edit, on_change or (lambda *_: None), batch_size)
-    plain = is_plain(mt)
-    if plain and src and not is_plain(src):
-        raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
-    if not plain and src and src != mt:
-        raise UserError(f"The source of {mt} is read from that file. Leave out --src.")
-    if plain and columns and suffix(mt)[1:] not in SIDES:
-        raise UserError(f"--columns is for tables. If {mt} is one, give it as a file named .csv or .tsv.")
-    if output and MODULES.get(suffix(output)) not in (None, MODULES.get(suffix(mt))):
-        raise UserError(f"The output has the format of {mt}, so it cannot be called {output.name}.")
-    request = Request(source_lang, target_lang, columns, encoding, side="mt", editing=True, all=all_entries)
-    with open_output(output, streamed=plain) as file:
-        if plain:
-            file.writelines(run.edit_lines([PlainText(path, request) for path in inputs]))
-        elif suffix(mt) == ".xlsx":
-            from apecore.formats.tables.xlsx import rewrite
-
-            rewrite(mt, request, file, run.edit_pieces)
-        else:
-            file.writelines(run.edit_pieces(read_pieces(mt, request)))
-        before_commit()
-    return run.tally
+    """One `FileEdit` on its own. `options` are those of a `Request`."""
+    check_output(output or STDOUT, [mt, src] if src else [mt])
+    file = FileEdit(
+        mt, src, output, Request(fill=bool(translate), **options), on_change, batch_size=batch_size
+    )
+    for _, error in run_together([(mt, file.steps())], edit, translate):
+        if error:
+            raise error
+    return file.tally
 
 
 @dataclass
-class _Run(Generic[Result]):
-    edit: Edit[Result]
-    on_change: Callable[[str | int, str | None, str, Result], None]
-    batch_size: int
+class FileEdit:
+    """Copies `path` to `output`, or standard output, with its targets changed.
+
+    Where the request is to fill, a plain `path` is the source.
+    `on_change(id, src, mt, result)` hears of each change that is written. A plain line's id is its number.
+    `before_commit` runs when all is edited, and can keep `output` as it was by raising.
+    """
+
+    path: Path
+    src: Path | None
+    output: Path | None
+    request: Request
+    on_change: Callable[[str | int, str | None, str, Any], None]
+    before_commit: Callable[[], None] = lambda: None
+    batch_size: int | None = None
     tally: Tally = field(default_factory=Tally)
 
-    def edit_lines(self, files: list[PlainText]) -> Iterator[bytes]:
+    def steps(self) -> Steps:
+        path, plain = self.path, is_plain(self.path)
+        request = self.request._replace(side="mt", editing=True)
+        self._check(plain)
+        size = self.batch_size or (SEGMENTS_PER_TRANSLATION if request.fill else BATCH_SEGMENTS)
+        with ExitStack() as stack:
+            # Not opened before it is needed, so that a thousand small files can wait for one batch.
+            streamed = plain and (is_pipe(path) or not request.fill)
+            output = cache(lambda: stack.enter_context(open_output(self.output, streamed)))
+
+            def write_now(data: bytes) -> None:
+                output().write(data)
+                if is_pipe(path):
+                    output().flush()  # Whoever writes to a pipe may wait for the answer.
+
+            if plain:
+                files = [PlainText(each, request) for each in (path, self.src) if each]
+                yield from self._edit_lines(files, write_now, size)
+            elif suffix(path) == ".xlsx":
+                from apecore.formats.tables.xlsx import rewrite
+
+                sheets = rewrite(path, request, output(), partial(self._edit_pieces, most=size))
+                for batch in stack.enter_context(closing(sheets)):
+                    batch.size += BATCH_BYTES // MAX_OPEN_WORKBOOKS
+                    yield batch
+            else:
+                yield from self._edit_pieces(
+                    read_pieces(path, request), lambda data: output().write(data), size
+                )
+            self.before_commit()
+
+    def _check(self, plain: bool) -> None:
+        mt, src, output, request = self.path, self.src, self.output, self.request
+        if plain and src and not is_plain(src):
+            raise UserError(f"{mt} has one segment a line, so its source must too, but {src} does not.")
+        if not plain and src and src != mt:
+            raise UserError(f"The source of {mt} is read from that file. Leave out --src.")
+        if plain and request.columns and suffix(mt)[1:] not in SIDES:
+            raise UserError(f"--columns is for tables. If {mt} is one, give it as a file named .csv or .tsv.")
+        if output and MODULES.get(suffix(output)) not in (None, MODULES.get(suffix(mt))):
+            raise UserError(f"The output has the format of {mt}, so it cannot be called {output.name}.")
+        if request.annotate and (plain or suffix(mt) == ".tmx"):
+            raise UserError(
+                f"{mt} has no place for notes: --annotate is for XLIFF, PO and tables. Use --edits instead."
+            )
+        if request.fill and suffix(mt) == ".tmx":
+            raise UserError(f"{mt} cannot mark a segment as unreviewed, so --mt-command does not fill it.")
+
+    def _edit_lines(self, files: list[PlainText], write: Write, size: int) -> Steps:
         # Find bad input before any work is done or any line is written. A pipe can be read only once.
-        if all(file.path.is_file() and file.path != Path("-") for file in files):
+        if not any(is_pipe(file.path) for file in files):
             check_aligned(files)
-        mt = files[0]
-        for lines, *src in aligned_batches(files, self.batch_size):
-            texts, sources = without_cr(lines), without_cr(src[0]) if src else None
-            ids = range(self.tally.segments + 1, self.tally.segments + len(lines) + 1)
-            self.tally.segments += len(lines)
-            results = self.edit(texts, sources, ids, None)
-            for index, (old, result) in enumerate(zip(texts, results, strict=True)):
+        file, fill, tally = files[0], self.request.fill, self.tally
+        for lines, *src in aligned_batches(files, size):
+            ids = range(tally.segments + 1, tally.segments + len(lines) + 1)
+            tally.segments += len(lines)
+            texts, weight = without_cr(lines), sum(map(len, lines))
+            if fill:
+                batch = Batch([""] * len(ids), texts, ids, None, range(len(ids)), as_lines=True, size=weight)
+            else:
+                batch = Batch(texts, without_cr(src[0]) if src else None, ids, size=weight)
+            yield batch
+            lines, encoding = (batch.mt.copy(), "utf-8") if fill else (lines, file.encoding)
+            for index, (old, result) in enumerate(zip(batch.mt, batch.results, strict=True)):
                 if result.text == old:
                     continue
                 try:
                     if "\n" in result.text:
                         raise Unwritable("edit would break the line")
-                    encode(result.text, mt.encoding)
+                    encode(result.text, encoding)
                 except Unwritable as reason:
-                    self.tally.left_alone[str(reason)] += 1
+                    tally.left_alone[str(reason)] += 1
                     continue
                 lines[index] = result.text + lines[index][len(old) :]
-                self.tally.changed += 1
-                self.on_change(ids[index], sources[index] if sources else None, old, result)
-            start, end = mt.bom if ids[0] == 1 else "", "" if ids[-1] == mt.open_line else "\n"
-            yield "".join([start, "\n".join(lines), end]).encode(mt.encoding)
-        if not self.tally.segments:
-            yield mt.bom.encode(mt.encoding)
+                tally.changed += 1
+                self.on_change(ids[index], batch.src[index] if batch.src else None, old, result)
+            start = file.bom if ids[0] == 1 and not fill else ""
+            end = "" if ids[-1] == file.open_line and not fill else "\n"
+            write("".join([start, "\n".join(lines), end]).encode(encoding))
+        if not tally.segments:
+            write(b"" if fill else file.bom.encode(file.encoding))
 
-    def edit_pieces(self, pieces: Iterable[Piece]) -> Iterator[bytes]:
+    def _edit_pieces(self, pieces: Iterable[Piece], write: Write, most: int) -> Steps:
         waiting: list[Piece] = []
-        batch: list[Unit] = []
+        units: list[Unit] = []
         size = 0
         for piece in pieces:
             waiting.append(piece)
-            size += len(piece.raw if isinstance(piece, Unit) else piece)
-            if isinstance(piece, Unit):
-                self.tally.segments += 1
-                if piece.settled or not piece.target.strip():
-                    self.tally.left_alone[piece.settled or UNTRANSLATED] += 1
-                else:
-                    batch.append(piece)
-            if len(batch) == self.batch_size or size > BATCH_BYTES:
-                yield self._finish(batch, waiting)
-                waiting, batch, size = [], [], 0
-        yield self._finish(batch, waiting)
-
-    def _finish(self, batch: list[Unit], waiting: list[Piece]) -> bytes:
-        has_source = any(unit.src is not None for unit in batch)
-        sources = [unit.src or "" for unit in batch] if has_source else None
-        ids, limits = [unit.id for unit in batch], [unit.limits for unit in batch]
-        results = self.edit([unit.target for unit in batch], sources, ids, limits) if batch else []
-        for unit, result in zip(batch, results, strict=True):
-            if result.text == unit.target:
-                continue
-            try:
-                if unit.limits and not unit.limits.allows(unit.target, result.text):
-                    raise Unwritable(TOO_LONG)
-                unit.raw = unit.render(result.text)
-            except Unwritable as reason:
-                self.tally.left_alone[str(reason)] += 1
+            if isinstance(piece, bytes):
+                size += len(piece)
+            elif isinstance(piece, Unit):
+                size += len(piece.raw)
+                units += [piece] if self._is_offered(piece) else ()
             else:
-                self.tally.changed += 1
-                self.on_change(unit.id, unit.src, unit.target, result)
-        return b"".join([piece.raw if isinstance(piece, Unit) else piece for piece in waiting])
+                size += piece.size
+                units += filter(self._is_offered, piece.units)
+            if len(units) >= most or size > BATCH_BYTES:
+                yield from self._finish(units, waiting, size, write)
+                waiting, units, size = [], [], 0
+        yield from self._finish(units, waiting, size, write)
+
+    def _is_offered(self, unit: Unit) -> bool:
+        self.tally.segments += 1
+        fill, reason = self.request.fill, unit.settled
+        if not unit.target.strip():
+            reason = reason or (None if fill and unit.src and unit.src.strip() else UNTRANSLATED)
+        elif fill and not self.request.all and reason in (None, NOT_FUZZY):
+            reason = TRANSLATED  # In a job that still needs the engine, what is there is not its MT.
+        if reason:
+            self.tally.left_alone[reason] += 1
+        return not reason
+
+    def _finish(self, units: list[Unit], waiting: list[Piece], size: int, write: Write) -> Steps:
+        if units:
+            has_source = any(unit.src is not None for unit in units)
+            batch = Batch(
+                [unit.target for unit in units],
+                [unit.src or "" for unit in units] if has_source else None,
+                [unit.id for unit in units],
+                [unit.limits for unit in units],
+                [place for place, unit in enumerate(units) if not unit.target.strip()],
+                size=size,
+            )
+            yield batch
+            for unit, mt, result in zip(units, batch.mt, batch.results, strict=True):
+                if unit.target.strip() or self._fill(unit, mt):
+                    self._take(unit, mt, result)
+        write(b"".join([_written(piece) for piece in waiting]))
+
+    def _fill(self, unit: Unit, mt: str) -> bool:
+        reason = _put(unit, unit.target, mt) if mt.strip() else DAMAGED
+        if reason:
+            self.tally.left_alone[reason.replace("edit ", "untranslated, as its MT ")] += 1
+        else:
+            unit.filled = mt
+            self.tally.filled += 1
+        return not reason
+
+    def _take(self, unit: Unit, mt: str, result: Any) -> None:
+        changed = result.text != mt
+        if changed and (reason := _put(unit, mt, result.text)):
+            self.tally.left_alone[reason] += 1
+            changed = False
+        if changed:
+            self.tally.changed += 1
+            self.on_change(unit.id, unit.src, mt, result)
+        if self.request.annotate:
+            unit.note = describe_changes(result.edits) if changed else UNCHANGED
+
+
+def _put(unit: Unit, old: str, new: str) -> str | None:
+    """Give the unit a new text, or say why it cannot have that."""
+    try:
+        if unit.limits and not unit.limits.allows(old, new):
+            raise Unwritable(TOO_LONG)
+        unit.raw, unit.new = unit.render(new), new
+    except Unwritable as reason:
+        return str(reason)
+    return None
+
+
+def _written(piece: Piece) -> bytes:
+    return piece.write() if isinstance(piece, Record) else piece.raw if isinstance(piece, Unit) else piece

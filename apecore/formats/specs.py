@@ -1,4 +1,4 @@
-"""What a `--train`, `--dev` or `--test` value names: prefixes, files, globs, and lists of them."""
+"""What a `--train`, `--dev` or `--test` value names: prefixes, files, folders, globs, and lists of them."""
 
 import glob
 import re
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apecore.errors import UserError
+from apecore.formats.listing import beside, list_files
 from apecore.formats.suffixes import COMPRESSIONS, MODULES, SIDES, is_plain, uncompressed
 
 PAIR = "::"
@@ -19,10 +20,14 @@ class Dataset(NamedTuple):
     pe: Path
 
 
+def items_of(spec: str) -> list[str]:
+    """A name that exists is taken as it stands, whatever signs it holds."""
+    items = [spec] if _literal(spec) or (spec and Path(spec).is_dir()) else re.split(r",(?!\])", spec)
+    return [item.strip() for item in items if item.strip()]
+
+
 def datasets(spec: str) -> list[Dataset]:
-    # A name that exists is taken as it stands, whatever signs it holds.
-    items = [spec] if _literal(spec) else re.split(r",(?!\])", spec)
-    found = [dataset for item in items if item.strip() for dataset in _expand(item.strip())]
+    found = [dataset for item in items_of(spec) for dataset in _expand(item)]
     if not found:
         raise UserError(f"'{spec}' names no data.")
     return list(dict.fromkeys(found))
@@ -35,10 +40,12 @@ def resolve(spec: str) -> list[Path]:
 
 def absolute(spec: str) -> str:
     """A spec that names the same files from any folder."""
-    return ",".join(
-        f"{_quote(mt)}{PAIR}{_quote(pe)}" if mt and not is_plain(pe) else _quote(pe)
-        for _, mt, pe in datasets(spec)
-    )
+    return ",".join(map(spec_of, datasets(spec)))
+
+
+def spec_of(dataset: Dataset) -> str:
+    _, mt, pe = dataset
+    return f"{_quote(mt)}{PAIR}{_quote(pe)}" if mt and not is_plain(pe) else _quote(pe)
 
 
 def _quote(path: Path) -> str:
@@ -78,7 +85,10 @@ def _matches(item: str) -> list[Path]:
     if paths := _literal(item) or _glob(item):
         return paths
     if Path(item).is_dir():
-        raise UserError(f"{item} is a folder. Name a prefix or files in it, such as '{item}/*.xlf'.")
+        listing = list_files([item], ("pe",))
+        if listing.failures or not listing.files:
+            raise UserError(" ".join(listing.failures.values()) or f"The folder {item} has no post-edits.")
+        return list(listing.files.values())
     raise UserError(f"Cannot find {item}: no file matches it, and there is no {item}.pe.")
 
 
@@ -90,14 +100,7 @@ def _sides(path: Path) -> Dataset:
             f"{path}: unknown format. Give a prefix of .src, .mt and .pe, or {', '.join(MODULES)}. "
             "If it is a table with tabs, name it .tsv."
         )
-    src, mt, pe = (_side(name.with_suffix(f".{side}")) for side in SIDES)
+    src, mt, pe = (beside(path, side) for side in SIDES)
     if pe is None:
         raise UserError(f"Cannot find {name.with_suffix('.pe')}, the post-edits of {path}.")
     return Dataset(src, mt, pe)
-
-
-def _side(name: Path) -> Path | None:
-    found = [path for compression in ("", *COMPRESSIONS) if (path := Path(f"{name}{compression}")).exists()]
-    if len(found) > 1:
-        raise UserError(f"Both {found[0]} and {found[1]} exist. Remove one of them.")
-    return found[0] if found else None

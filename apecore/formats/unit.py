@@ -16,6 +16,7 @@ EXACT_MATCH = "exact memory match"
 UNTRANSLATED = "untranslated"
 OTHER_VARIANT = "only in another variant of the language"
 NOT_FUZZY = "not fuzzy (--all edits these too)"
+ANNOTATED = "post-edited before"
 TOO_LONG = "edit would pass the length limit"
 BAD_CHARACTER = "edit has a character that the file cannot hold"
 
@@ -35,6 +36,14 @@ class Request(NamedTuple):
     paired: bool = False
     # Offer PO entries that are not fuzzy, too.
     all: bool = False
+    # Keep the MT and a note beside each target; make room for the targets that an engine will give.
+    annotate: bool = False
+    fill: bool = False
+
+    @property
+    def marks(self) -> bool:
+        """Whether more than the targets is written, so that units must come in `Record`s."""
+        return self.annotate or self.fill
 
     def check_languages(self, label: object, source: str | None, target: str | None) -> None:
         """Refuse a file that declares other languages than those wanted."""
@@ -79,7 +88,24 @@ class Unit(msgspec.Struct, gc=False):
     unreviewed: bool = False
     from_memory: bool = False
     limits: Limits | None = None
+    # Set by editing: the text that replaces the target, the engine's MT if that filled it, and what changed.
+    new: str | None = None
+    filled: str | None = None
+    note: str | None = None
+
+    @property
+    def before(self) -> str:
+        """What the model was given."""
+        return self.filled or self.target
+
+
+class Record(msgspec.Struct, gc=False):
+    """A PO entry, an XLIFF unit or a row. `write` gives its bytes, with marks, once its units are edited."""
+
+    units: list[Unit]
+    size: int
+    write: Callable[[], bytes]
 
 
 # Joined together, the pieces of a file are that file, byte for byte.
-Piece = bytes | Unit
+Piece = bytes | Unit | Record

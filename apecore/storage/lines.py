@@ -4,9 +4,12 @@ import codecs
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from io import StringIO, TextIOWrapper
 from itertools import chain
 from pathlib import Path
+from select import PIPE_BUF, select
+from typing import Any
 
 from xopen import xopen
 
@@ -16,6 +19,7 @@ from apecore.storage.files import atomic_file
 BLOCK_BYTES = 1 << 16
 # A batch ends at whichever comes first, so memory stays flat where lines are long.
 BATCH_LINES, BATCH_BLOCKS = 500, 32
+MAX_PIPE_BYTES, REFILL_SECONDS = 1 << 20, 0.005
 BOM = "\ufeff"
 BOMS = {BOM.encode(name): name for name in ("UTF-8", "UTF-32-LE", "UTF-32-BE", "UTF-16-LE", "UTF-16-BE")}
 
@@ -26,10 +30,26 @@ def raw_blocks(path: Path) -> Iterator[bytes]:
         raise UserError("Standard input is closed.")
     try:
         with xopen(str(path), "rb", threads=0) as file:
-            while block := file.read(BLOCK_BYTES):
+            read = partial(_arrived, file) if is_pipe(path) else partial(file.read, BLOCK_BYTES)
+            while block := read():
                 yield block
     except Exception as error:  # Each decompressor has an error class of its own.
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def is_pipe(path: Path) -> bool:
+    """Or a terminal: its lines may come one at a time."""
+    return str(path) == "-" or not path.is_file()
+
+
+def _arrived(file: Any) -> bytes:
+    """Wait for something to read, and take all that is there. A busy writer gets a moment to add more."""
+    parts, size = [file.read1(BLOCK_BYTES)], 0
+    while parts[-1] and (size := size + len(parts[-1])) < MAX_PIPE_BYTES:
+        if not select([file], [], [], REFILL_SECONDS if len(parts[-1]) >= PIPE_BUF else 0)[0]:
+            break
+        parts.append(file.read1(BLOCK_BYTES))
+    return b"".join(parts)
 
 
 @dataclass
@@ -87,11 +107,13 @@ def aligned_batches(files: Sequence[TextFile], size: int = BATCH_LINES) -> Itera
     """The same lines of each of the files, which must be equally long. A CRLF's CR is left on its line."""
     readers = [(block.removesuffix("\n").split("\n") for block in file.blocks()) for file in files]
     waiting: list[list[str]] = [[] for _ in files]
+    # A pipe's writer may wait for an answer, so its lines do not wait for a full batch.
+    wanted = [1 if is_pipe(file.path) else size for file in files]
     done = 0
     while True:
-        for lines, reader in zip(waiting, readers, strict=True):
+        for lines, reader, enough in zip(waiting, readers, wanted, strict=True):
             for _ in range(BATCH_BLOCKS):
-                if len(lines) >= size:
+                if len(lines) >= enough:
                     break
                 lines += next(reader, ())
         if not (count := min(size, *map(len, waiting))):

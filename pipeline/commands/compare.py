@@ -13,6 +13,9 @@ SIGNIFICANCE = 0.05
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("baseline", type=Path, help="the output that the others are compared with")
     parser.add_argument("systems", type=Path, nargs="+", metavar="system", help="another system's output")
+    parser.add_argument(
+        "--pe", type=Path, required=True, metavar="FILE", help="the post-edits, or references"
+    )
     add_scoring_options(parser)
 
 

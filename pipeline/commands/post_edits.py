@@ -15,7 +15,7 @@ def add_post_edit_options(parser: ArgumentParser) -> None:
         "--train",
         required=True,
         metavar="DATA",
-        help="a prefix of .src, .mt and .pe, a file, a glob or a comma list",
+        help="a prefix of .src, .mt and .pe, a file, a folder, a glob or a comma list",
     )
     add("--columns", help="the columns of a table, such as src=English,mt=Raw,pe=3")
     add("--encoding", metavar="NAME", help="of text files that have no BOM and declare none (UTF-8)")
@@ -24,7 +24,11 @@ def add_post_edit_options(parser: ArgumentParser) -> None:
 
 
 def read_post_edits(
-    args: Namespace, source_lang: str | None, target_lang: str | None, need_mt: bool
+    args: Namespace,
+    source_lang: str | None,
+    target_lang: str | None,
+    need_mt: bool,
+    may_be_empty: bool = False,
 ) -> list[list["PostEdit"]]:
     """Job by job. All are read at once, so that a fault in a file is found before any is used."""
     from apecore.errors import UserError
@@ -47,7 +51,7 @@ def read_post_edits(
         [PostEdit(src, mt or "", pe, context_of(name)) for (src, mt, pe), name, _ in job]
         for _, job in groupby(triples, lambda named: named[2])
     ]
-    if not jobs:
+    if not jobs and not may_be_empty:
         raise UserError(f"{args.train} has no post-edits{f', only {tally(skipped)}' if skipped else ''}.")
     if skipped:
         log.info("%s: skipped %s", args.train, tally(skipped))
@@ -65,8 +69,10 @@ def add_lesson_options(parser: ArgumentParser) -> None:
     add("--tokenized", action="store_true", help="a new model's text is already tokenised")
 
 
-def read_with_mt(args: Namespace, source_lang: str | None, target_lang: str | None) -> list[list["PostEdit"]]:
-    jobs = read_post_edits(args, source_lang, target_lang, need_mt=not args.mt_command)
+def read_with_mt(
+    args: Namespace, source_lang: str | None, target_lang: str | None, may_be_empty: bool = False
+) -> list[list["PostEdit"]]:
+    jobs = read_post_edits(args, source_lang, target_lang, not args.mt_command, may_be_empty)
     if args.mt_command and (
         sources := [each.src for job in jobs for each in job if each.src and not each.mt]
     ):

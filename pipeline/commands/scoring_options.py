@@ -1,15 +1,11 @@
 """What `score` and `compare` have in common."""
 
 from argparse import ArgumentParser, ArgumentTypeError
-from pathlib import Path
 
 METRICS = ("ter", "bleu", "chrf")
 
 
 def add_scoring_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--pe", type=Path, required=True, metavar="FILE", help="the post-edits, or references"
-    )
     parser.add_argument(
         "--metrics", type=metric_list, default=METRICS, help=f"any of {','.join(METRICS)} (all)"
     )

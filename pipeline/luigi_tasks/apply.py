@@ -1,5 +1,6 @@
-"""`PostEdit`: applying a model as a cached Luigi task."""
+"""`PostEdit`: applying models as a cached Luigi task."""
 
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -7,15 +8,16 @@ from typing import Any
 
 import luigi
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from apecore.errors import UserError
+from apecore.errors import UserError, explain
 from apecore.settings import Runtime
 from apecore.storage.files import copy_files, same_content
-from pipeline.applying import Request, apply_model, describe
+from pipeline.applying import Counts, Request, apply_models, check_counts, describe
 from pipeline.kinds import locate
 from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
 from pipeline.model_directory import MODEL, open_model
+from pipeline.planning import File, Plan, make_plan
 from pipeline.teaching import memory_version
 from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
@@ -24,95 +26,168 @@ from tasks.secret import conceal
 
 
 class Apply(Stage):
-    """Writes the files named in `results`, whose suffixes say how they are compressed."""
+    """Writes the files or the folder named in `results`, whose suffixes say how they are compressed."""
 
     name = label = "apply"
     uses_cores = uses_gpu = True
     request_json: str = luigi.Parameter()  # type: ignore[assignment]
     results: tuple[str, ...] = luigi.ListParameter()  # type: ignore[assignment]
 
-    @property
-    def request(self) -> Request:
-        return replace(msgspec.json.decode(self.request_json, type=Request), mt_command=self.job.mt_command)
-
     def inputs(self) -> dict[str, Any]:
-        request = self.request
-        key: dict[str, Any] = msgspec.structs.asdict(request) | {"mt_version": self.job.mt_version}
-        for name in ("mt", "src", "protected_terms"):
-            key[name] = key[name] and [Path(key[name]).suffixes, Path(key[name])]
+        request, plan = msgspec.json.decode(self.request_json, type=tuple[Request, Plan])
+        request, models = replace(request, mt_command=self.job.mt_command), plan.models
+        key: dict[str, Any] = asdict(request) | {"mt_version": self.job.mt_version, "src": None}
+        for name in ("protected_terms",):
+            key[name] = _content(key[name])
         # The model's own file has the checksums of all its weights.
-        key |= {"model": Path(request.model, MODEL), "mt_command": conceal(request.mt_command)}
-        key["memory"] = memory_version(Path(request.model))
+        key |= {"model": [model / MODEL for model in models], "mt_command": conceal(request.mt_command)}
+        key["mt"] = [_file_key(file, models) for file in plan.files]
+        key["memory"] = list(map(memory_version, models))
         key["kinds"] = [self.job.given_kind(name) for name in self.job.stages]
-        return {"request": Given(request, key), "results": self.results, "device": self.runtime}
+        return {
+            "request": Given(request, key),
+            "plan": Given(plan),
+            "results": self.results,
+            "device": self.runtime,
+        }
 
     @staticmethod
-    def build(out: Path, request: Request, results: Sequence[str], device: Runtime) -> dict[str, Any]:
+    def build(
+        out: Path, request: Request, plan: Plan, results: Sequence[str], device: Runtime
+    ) -> dict[str, Any]:
         output, *edits = (out / name for name in results)
-        return apply_model(request, device, output, edits[0] if edits else None)
+        return {"files": apply_models(request, plan, device, output, edits[0] if edits else None)}
+
+
+def _content(name: str | None) -> list[Any] | None:
+    return [Path(name).suffixes, Path(name)] if name else None
+
+
+def _file_key(file: File, models: list[Path]) -> list[Any]:
+    if file.error:
+        return [file.name, file.error]
+    model = models.index(Path(file.model))
+    return [file.name, _content(file.path), _content(file.src), file.fill, model]
 
 
 class PostEdit(EntryTask):
-    """Post-edit a file of MT with a trained model."""
+    """Post-edit files of MT with a trained model, or each with the model of its language."""
 
-    model = option("The model directory.", "model")
-    mt = option("The MT: plain lines, or a table, TMX, XLIFF or PO file.")
+    model = option("The model directory, or a folder of them.", "model")
+    mt = option("The MT: plain lines, a table, TMX, XLIFF or PO file; or a folder, glob or list.")
     src = option("The source of plain MT, line for line.")
-    output = option("The post-edited file.")
+    output = option("The post-edited file, or a folder for several.")
     edits = option("Also write each edit to this file, as JSON Lines.")
     all: Any = luigi.BoolParameter(description="Also edit PO entries that are not fuzzy.", positional=False)
+    annotate: Any = luigi.BoolParameter(description="Keep the MT and a note in the file.", positional=False)
     mode = option("best or fast.", "best")
     min_confidence = option("Make only the edits that are at least this sure, from 0 to 1.", "0")
 
     @cached_property
     def request(self) -> Request:
-        names = ("model", "mt", "src", "protected_terms")
+        names = ("model", "protected_terms")
         paths = {name: str(Path(getattr(self, name)).absolute()) for name in names if getattr(self, name)}
         try:
             confidence = float(self.min_confidence)
         except ValueError as error:
             raise UserError(f"--min-confidence takes a number, not '{self.min_confidence}'.") from error
-        optional: Any = {name: getattr(self, name) or None for name in ("columns", "encoding", "mt_command")}
-        return Request(mode=self.mode, min_confidence=confidence, all=self.all, **paths | optional)
+        optional: Any = {
+            name: getattr(self, name) or None for name in ("src", "columns", "encoding", "mt_command")
+        }
+        optional |= {"mt": (self.mt,) if self.mt else (), "all": self.all, "annotate": self.annotate}
+        return Request(mode=self.mode, min_confidence=confidence, **paths | optional)
 
     @cached_property
-    def targets(self) -> dict[str, Path]:
-        """Where each file of the stage goes."""
+    def plan(self) -> Plan:
+        edits = Path(self.edits) if self.edits else None
+        plan = make_plan(self.request, Path(self.output), edits, [Path(self.work_dir)])
+        for file in plan.files:
+            file.path, file.src = str(Path(file.path).absolute()), file.src and str(Path(file.src).absolute())
+        return plan
+
+    @cached_property
+    def results(self) -> dict[str, Path]:
+        """Where each result of the stage goes."""
         paths = {name: Path(getattr(self, name)) for name in ("output", "edits") if getattr(self, name)}
         return {name + "".join(path.suffixes[-2:]): path for name, path in paths.items()}
 
     @cached_property
     def stage(self) -> Apply:
-        work_dir = str(Path(self.work_dir).absolute())
-        modes = open_model(Path(self.model)).modes.values()
-        stages = tuple(dict.fromkeys(step.stage for mode in modes for step in mode.steps))
+        work_dir, stages = str(Path(self.work_dir).absolute()), self._stages()
         job = Job(work_dir, "", "", kinds=tuple(map(locate, stages)), stages=stages, runtime=self.runtime)
+        # Only a job conceals the command.
+        request = msgspec.json.encode([replace(self.request, mt_command=None), self.plan]).decode()
         return Apply(
             replace(job, mt_command=self.request.mt_command, mt_version=self.mt_version, umask=self.umask),
-            msgspec.json.encode(replace(self.request, mt_command=None)).decode(),  # Only a job conceals it.
-            list(self.targets),
+            request,
+            list(self.results),
         )
 
+    def _stages(self) -> tuple[str, ...]:
+        """The kinds that the models use. One that is damaged fails its own files."""
+        steps = []
+        for model in self.plan.models:
+            try:
+                steps += [step for mode in open_model(model).modes.values() for step in mode.steps]
+            except (UserError, OSError) as error:
+                if not self.plan.is_mirrored:
+                    raise
+                for file in self.plan.files:
+                    file.error = explain(error) if file.model and Path(file.model) == model else file.error
+        return tuple(dict.fromkeys(step.stage for step in steps))
+
+    @property
+    def counts(self) -> list[Counts]:
+        return self.stage.manifest.counts["files"]
+
+    def copies(self) -> dict[Path, Path]:
+        """Each output, and the file of the stage that it is a copy of."""
+        (name, output), *edits = self.results.items()
+        done = [
+            file for file, counts in zip(self.plan.files, self.counts, strict=True) if "error" not in counts
+        ]
+        copies = {output / file.name: self.stage.directory / name / file.name for file in done}
+        return copies | {path: self.stage.directory / name for name, path in edits}
+
     def sources(self) -> list[Path]:
-        return [*self.request.files, Path(self.model, MODEL)]
+        return [*self.request.files, *self.plan.sources]
 
     def output_files(self) -> list[Path]:
-        return list(self.targets.values())
+        output, *edits = self.results.values()
+        return [*self.plan.outputs(output), *edits]
+
+    def destination(self) -> list[Path]:
+        return list(self.results.values())
 
     def preflight(self) -> None:
         self.require("model", "output")
-        self.request.check(Path(self.output), Path(self.edits) if self.edits else None)
-        open_model(Path(self.model))
-        check_readable(self.request.files)
+        check_readable([*self.request.files, *self.plan.sources])
 
     def requires(self) -> Sequence[Stage]:
         return [self.stage]
 
     def delivered(self) -> bool:
-        return all(same_content(self.stage.directory / name, path) for name, path in self.targets.items())
+        failed = any("error" in each for each in self.counts)
+        return not failed and all(same_content(source, path) for path, source in self.copies().items())
 
     def deliver(self) -> None:
-        copy_files({path: self.stage.directory / name for name, path in self.targets.items()})
+        self.plan.prepare(Path(self.output))
+        if not self.plan.is_mirrored:
+            copy_files(self.copies())
+            return
+        counts, copies = self.counts, self.copies()
+        for file, each in zip(self.plan.files, counts, strict=True):
+            if (path := Path(self.output, file.name)) in copies and "error" not in each:
+                try:
+                    copy_files({path: copies.pop(path)})
+                except OSError as error:
+                    each["error"] = explain(error)
+        copy_files(copies)
+        if any("error" in each for each in counts):
+            print(*describe(self.plan, counts), sep="\n", flush=True)
+            # The cause may pass, as when an engine is down, so the next run tries again.
+            shutil.rmtree(self.stage.directory, ignore_errors=True)
+            check_counts(self.plan, counts)
 
     def summary(self) -> list[str]:
-        return [describe(self.stage.manifest.counts), f"The result is in {self.output}."]
+        return [*describe(self.plan, self.counts), f"The result is in {self.output}."]

@@ -18,6 +18,8 @@ class Header(NamedTuple):
     # The keyword of the plural form for 1, and whether that serves no other number.
     singular: str
     is_only_for_one: bool
+    source_lang: str | None
+    target_lang: str
 
     def source(self, keyword: str, msgid: str, plural: str | None) -> str:
         """Russian's first form also serves 21, so it needs the `%d` that "One file" lacks."""
@@ -33,7 +35,8 @@ def read_header(text: str, path: Path, request: Request) -> Header:
     # Qt writes X-Language, which may name the script that Language leaves out.
     language, qt_language = fields.get("language", ""), fields.get("x-language", "")
     target = qt_language if not language or qt_language.startswith(language) else language
-    request.check_languages(path, fields.get("x-source-language"), target)
+    source = fields.get("x-source-language")
+    request.check_languages(path, source, target)
     charset = fields.get("content-type", "").partition("charset=")[2]
     try:
         encoding = None if charset in ("", "CHARSET") else codec(charset)
@@ -42,5 +45,5 @@ def read_header(text: str, path: Path, request: Request) -> Header:
     rule = re.search(r"plural\s*=([^;]*)", fields.get("plural-forms", ""))
     with suppress(ValueError, ArithmeticError):
         forms = list(map(gettext.c2py(rule[1] if rule else ""), range(200)))
-        return Header(encoding, f"msgstr[{forms[1]}]", forms.count(forms[1]) == 1)
-    return Header(encoding, "msgstr[0]", False)
+        return Header(encoding, f"msgstr[{forms[1]}]", forms.count(forms[1]) == 1, source, target)
+    return Header(encoding, "msgstr[0]", False, source, target)

@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from apecore.errors import UserError
+from apecore.formats.gettext.comments import LABEL, annotations, marked
 from apecore.formats.gettext.header import Header, read_header
 from apecore.formats.gettext.strings import STRING, check_message, quote_like, unquote
 from apecore.formats.streams import MAX_RECORD_BYTES, UserText, too_large
-from apecore.formats.unit import LOCKED, NOT_FUZZY, Piece, Request, Unit, encode
+from apecore.formats.unit import ANNOTATED, LOCKED, NOT_FUZZY, Piece, Record, Request, Unit, encode
 from apecore.text.limits import Limits
 
 LINE = re.compile(rf"(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*((?:{STRING}\s*)*+)(?:#.*)?")
@@ -24,6 +25,11 @@ class _Entry:
     texts: dict[str, str] = field(default_factory=dict)
     # The first and last line of each keyword.
     places: dict[str, list[int]] = field(default_factory=dict)
+    is_annotated: bool = False
+
+    @property
+    def comments(self) -> list[str]:
+        return self.lines[: next(iter(self.places.values()))[0]]
 
     @property
     def is_header(self) -> bool:
@@ -34,10 +40,14 @@ class _Entry:
         return [] if self.is_header else [keyword for keyword in self.texts if keyword.startswith("msgstr")]
 
 
-def pieces(path: Path, request: Request) -> Iterator[Piece]:
-    # The header is ASCII, and says how to read the rest.
+def header_of(path: Path, request: Request) -> Header:
+    """It is ASCII, and says how to read the rest."""
     first = next(_entries(UserText(path, "latin-1")))
-    header = read_header(first.texts.get("msgstr", "") if first.is_header else "", path, request)
+    return read_header(first.texts.get("msgstr", "") if first.is_header else "", path, request)
+
+
+def pieces(path: Path, request: Request) -> Iterator[Piece]:
+    header = header_of(path, request)
     file = UserText(path, header.charset or request.encoding)
     if header.charset:
         file.advice = "Correct the charset in its header."
@@ -47,16 +57,32 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
     for number, entry in enumerate(_entries(file)):
         if number == 0:
             yield file.bom.encode(file.encoding)
-        position = 0
-        for keyword in entry.translations:
-            first_line, last_line = entry.places[keyword]
-            yield "".join(entry.lines[position:first_line]).encode(file.encoding)
-            unit = _unit(entry, keyword, header, file.encoding)
+        units = {keyword: _unit(entry, keyword, header, file.encoding) for keyword in entry.translations}
+        for unit in units.values():
             if only_fuzzy and unit.target and not unit.unreviewed:
                 unit.settled = unit.settled or NOT_FUZZY
-            yield unit
-            position = last_line + 1
-        yield "".join(entry.lines[position:]).encode(file.encoding)
+        if request.marks and units:
+            write = partial(_write, entry, units, file.encoding)
+            yield Record(list(units.values()), sum(map(len, entry.lines)), write)
+        else:
+            yield from _cut(entry, units, 0, file.encoding)
+
+
+def _cut(entry: _Entry, units: dict[str, Unit], position: int, encoding: str) -> Iterator[bytes | Unit]:
+    for keyword, unit in units.items():
+        first_line, last_line = entry.places[keyword]
+        yield "".join(entry.lines[position:first_line]).encode(encoding)
+        yield unit
+        position = last_line + 1
+    yield "".join(entry.lines[position:]).encode(encoding)
+
+
+def _write(entry: _Entry, units: dict[str, Unit], encoding: str) -> bytes:
+    comments = entry.comments
+    line_end = "\r\n" if entry.lines[len(comments)].endswith("\r\n") else "\n"
+    head = marked(comments, units, "fuzzy" in entry.flags, line_end).encode(encoding, "replace")
+    rest = _cut(entry, units, len(comments), encoding)
+    return head + b"".join([piece.raw if isinstance(piece, Unit) else piece for piece in rest])
 
 
 def _has_fuzzy_translation(file: UserText) -> bool:
@@ -73,8 +99,10 @@ def _unit(entry: _Entry, keyword: str, header: Header, encoding: str) -> Unit:
     name = context + texts["msgid"] + keyword.removeprefix("msgstr")
     source = header.source(keyword, texts["msgid"], texts.get("msgid_plural"))
     written = "".join(entry.lines[first : last + 1])
-    render = partial(_render, entry, keyword, written, encoding)
+    render = partial(_render, entry, texts[keyword] or source, written, encoding)
     unit = Unit(name, source, texts[keyword], written.encode(encoding), render, key=name)
+    if entry.is_annotated and (mt := annotations(entry.comments, source).get(keyword)):
+        unit.mt, unit.settled = mt, ANNOTATED
     for flag in entry.flags:  # The last two are Weblate's.
         if flag == "fuzzy":
             unit.unreviewed = True
@@ -85,9 +113,9 @@ def _unit(entry: _Entry, keyword: str, header: Header, encoding: str) -> Unit:
     return unit
 
 
-def _render(entry: _Entry, keyword: str, written: str, encoding: str, text: str) -> bytes:
+def _render(entry: _Entry, old: str, written: str, encoding: str, text: str) -> bytes:
     source = entry.texts.get("msgid_plural", entry.texts["msgid"])
-    check_message(text, entry.texts[keyword], source, entry.flags)
+    check_message(text, old, source, entry.flags)
     return encode(quote_like(written, text), encoding)
 
 
@@ -117,6 +145,8 @@ def _entries(file: UserText) -> Iterator[_Entry]:
                 entry.flags.update(flag.strip() for flag in line[2:].split(","))
             elif line.startswith("#~"):
                 entry.flags.clear()  # They belonged to this obsolete entry.
+            elif LABEL in line:
+                entry.is_annotated = True
         elif line:
             match = LINE.fullmatch(line)
             if not match or not (match[1] or keyword):

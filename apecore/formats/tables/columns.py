@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from apecore.errors import UserError
+from apecore.formats.tables.added import added_roles, read_marks
 from apecore.formats.tables.headings import (
+    ADDED,
     ROLES,
     TEXT_ROLES,
     Rows,
@@ -49,7 +51,9 @@ class Layout(NamedTuple):
         if not (target.strip() or (src and src.strip())):
             return None
         repeats = self.header and target == self.header[self.places["target"]]
-        if repeats and all(cell(place) == self.header[place] for place in self.places.values()):
+        if repeats and all(
+            text[role] == self.header[place] for role, place in self.places.items() if role not in ADDED
+        ):
             return None
         if "source language" in text or "target language" in text:
             self.request.check_languages(self.label, text.get("source language"), text.get("target language"))
@@ -60,7 +64,18 @@ class Layout(NamedTuple):
             unit.context = f"{text.get('file', '').strip()} {text.get('context', '').strip()}".strip()
         if "max length" in text and (limit := re.match(r"\s*([1-9]\d{0,8})", text["max length"])):
             unit.limits = Limits(int(limit[1]))
+        if "changes" in text or "kept" in text or "status" in text:
+            read_marks(unit, text)
         return unit
+
+    def widened(self, width: int, name: Callable[[str], str] = str) -> tuple["Layout", dict[int, str]]:
+        """With the columns that the request needs, after the first `width`; and their headings."""
+        wanted = {"target": "MT"} | {role: ADDED[role] for role in added_roles(self.request)}
+        lacking = dict(enumerate([role for role in wanted if role not in self.places], width))
+        headings = {place: name(wanted[role]) for place, role in lacking.items()}
+        header = [*self.header, *[""] * (width - len(self.header)), *headings.values()]
+        places = self.places | {role: place for place, role in lacking.items()}
+        return (self._replace(places=places, header=header) if lacking else self), headings
 
     def announce(self) -> None:
         target = "MT" if self.request.side == "mt" else "post-edit"
@@ -129,7 +144,9 @@ def find_layout(rows: Rows, request: Request, label: object, header_first: bool 
     chosen = {}
     for role, places in _assign(usual | found, request.side).items():
         chosen[role] = _choose(role, places, header, request, label)
-    if "target" not in chosen:
+    if request.marks and not header:
+        raise NoColumns(f"{label}: --annotate and --mt-command add columns, so the table needs a header.")
+    if "target" not in chosen and not (request.fill and "src" in chosen):
         wanted = "MT" if request.side == "mt" else "post-edits"
         language = f" in {request.target_lang}" if request.target_lang else ""
         raise NoColumns(
@@ -187,6 +204,8 @@ def _assign(found: dict[str, list[int]], side: str) -> dict[str, list[int]]:
     mt, pe, target, reference = (found.pop(role, None) for role in ("mt", "pe", "target", "reference"))
     if side == "mt":
         sides = {"target": mt or target}
+    elif mt and "kept" in found and not (pe or target or reference):
+        sides = {"target": mt}  # The reviewer worked where we did.
     elif mt:
         sides = {"mt": mt, "target": pe or target or reference}
     else:

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from apecore.errors import UserError
 from apecore.formats.streams import UserText
 from apecore.formats.suffixes import suffix
-from apecore.formats.tables.columns import find_layout, header_score
+from apecore.formats.tables.added import FORMULA_STARTS, defused, new_cells
+from apecore.formats.tables.columns import Layout, find_layout, header_score
 from apecore.formats.tables.headings import HEADER_ROWS, Rows
-from apecore.formats.unit import Piece, Request, Unwritable, encode
+from apecore.formats.unit import Piece, Record, Request, Unit, Unwritable, encode
 
 QUOTED = r'"(?:[^"]++|"")*+"'
-FORMULA_STARTS = ("=", "+", "-", "@")
 FORMULA = re.compile(r"\s*(?:=|[-+@][A-Z][A-Z0-9.]*\()")
 
 
@@ -58,23 +58,30 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
     layout = find_layout(head, request, path)
     layout.announce()
     width = len(layout.header) or max(map(len, head))
+    layout, headings = layout.widened(width)
     yield file.bom.encode(file.encoding)
     for index, row in enumerate(_rows(file, dialect)):
         raw = row.written.encode(file.encoding)
         if index < layout.skip:
-            yield raw
+            is_header = headings and index == layout.skip - 1
+            yield _with_cells(row, headings, dialect).encode(file.encoding) if is_header else raw
             continue
         if any(row.cells[width:]):
             raise UserError(
                 f"{path}, line {row.line}: {len(row.cells)} cells, but the table has {width} columns. "
                 f"Put quotes around text that holds {dialect.separator!r}."
             )
-        cells = row.cells + [""] * (width - len(row.cells))
+        cells = row.cells + [""] * (width + len(headings) - len(row.cells))
         render = partial(_render, row, layout.places["target"], dialect, file.encoding)
         unit = layout.unit(row.line, cells.__getitem__, raw, render)
         if unit and request.editing and FORMULA.match(unit.target):
             unit.settled = "formula"
-        yield unit or raw
+        if unit and request.marks:
+            yield Record([unit], len(raw), partial(_write, row, unit, layout, dialect, file.encoding))
+        elif headings and len(row.cells) == width:
+            yield _with_cells(row, dict.fromkeys(headings, ""), dialect).encode(file.encoding)
+        else:
+            yield unit or raw
 
 
 def _rows(file: _Table, dialect: Dialect) -> Iterator[Row]:
@@ -157,16 +164,33 @@ def _is_quoted(file: _Table) -> bool:
 
 
 def _render(row: Row, place: int, dialect: Dialect, encoding: str, text: str) -> bytes:
-    old = row.cells[place]
-    if text.lstrip().startswith(FORMULA_STARTS) and text.lstrip()[0] != old.lstrip()[0]:
+    old = row.cells[place] if place < len(row.cells) else ""
+    if text.lstrip().startswith(FORMULA_STARTS) and text.lstrip()[0] != old.lstrip()[:1]:
         raise Unwritable("edit would make the cell a formula")
-    match = re.match(f"(?:{dialect.cell}[{dialect.separator}]){{{place}}}{dialect.cell}", row.written)
-    assert match
-    if "\r\n" in old:
-        text = text.replace("\n", "\r\n")
     breaks_cell = any(sign in text for sign in dialect.separator + "\r\n")
     if not dialect.quotes and (breaks_cell or (text.startswith('"') and not old.startswith('"'))):
         raise Unwritable("edit would need quotes, in a table without them")
-    if dialect.quotes and (breaks_cell or '"' in text or match[2].startswith('"')):
-        text = '"' + text.replace('"', '""') + '"'
-    return encode(row.written[: match.start(2)] + text + row.written[match.end(2) :], encoding)
+    return encode(_with_cells(row, {place: text}, dialect), encoding)
+
+
+def _write(row: Row, unit: Unit, layout: Layout, dialect: Dialect, encoding: str) -> bytes:
+    cells = {place: "" for place in layout.places.values() if place >= len(row.cells)}
+    cells |= new_cells(unit, layout.places, defused)
+    return _with_cells(row, cells, dialect).encode(encoding, "replace")
+
+
+def _with_cells(row: Row, cells: dict[int, str], dialect: Dialect) -> str:
+    """The row as it is written, but for these cells. A short row is padded."""
+    body = row.written.rstrip("\r\n")
+    padding = (dialect.separator + " " * dialect.spaced) * (max(cells, default=0) + 1 - len(row.cells))
+    written = body + padding + row.written[len(body) :]
+    for place, text in cells.items():
+        match = re.match(f"(?:{dialect.cell}[{dialect.separator}]){{{place}}}{dialect.cell}", written)
+        assert match
+        if "\r\n" in match[2]:
+            text = text.replace("\n", "\r\n")
+        needs_quotes = any(sign in text for sign in dialect.separator + '\r\n"')
+        if dialect.quotes and (needs_quotes or match[2].startswith('"') or text[: dialect.spaced] == " "):
+            text = '"' + text.replace('"', '""') + '"'
+        written = written[: match.start(2)] + text + written[match.end(2) :]
+    return written

@@ -8,6 +8,8 @@ from apecore.languages import base_language, named_language
 
 # A header may be this far down, under a title and notes.
 HEADER_ROWS = 20
+# The columns that `--annotate` and `--mt-command` add, by role.
+ADDED = {"kept": "MT before APE", "changes": "APE changes", "status": "APE status"}
 NAMES = {
     "id": "id key identifier segmentid segid stringid unitid",
     "context": "context msgctxt ctx",
@@ -21,6 +23,7 @@ NAMES = {
     "reference": "reference ref",
     "source language": "sourcelanguage sourcelang srclang",
     "target language": "targetlanguage targetlang tgtlang trglang",
+    **{role: re.sub(r"\W", "", heading.lower()) for role, heading in ADDED.items()},
 }
 ROLES = {name: role for role, names in NAMES.items() for name in names.split()}
 TEXT_ROLES = ("src", "mt", "pe", "target", "reference")

@@ -12,31 +12,38 @@ import msgspec
 
 from apecore.errors import UserError
 from apecore.formats.streams import UserText
-from apecore.formats.tables.columns import find_layout
+from apecore.formats.tables.added import new_cells
+from apecore.formats.tables.columns import Layout, find_layout
 from apecore.formats.tables.headings import HEADER_ROWS, TEXT_ROLES
-from apecore.formats.unit import Piece, Request, encode
+from apecore.formats.unit import Piece, Record, Request, Unit, encode
 
 # A record may leave out a key, so the columns are gathered from this many.
 SAMPLE_RECORDS = 1000
-TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:\s*)?|[\[\]{}]')
+TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:\s*)?|[\[\]{}]|[-+.\w]+')
 NOT_A_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 
 
-def pieces(path: Path, request: Request) -> Iterator[Piece]:
-    file = UserText(path, request.encoding)
+def first_rows(file: UserText) -> list[list[str]]:
+    """The keys, and the values of the first records."""
     sample = [record for _, _, record in islice(_records(file), SAMPLE_RECORDS) if record]
     keys = list({key: None for record in sample for key in record})
     if not keys:
-        raise UserError(f"{path} is empty.")
+        raise UserError(f"{file.path} is empty.")
     rows = [
         ["" if (value := each.get(key)) is None else str(value) for key in keys]
         for each in sample[:HEADER_ROWS]
     ]
-    layout = find_layout([keys, *rows], request, path, header_first=True)
+    return [keys, *rows]
+
+
+def pieces(path: Path, request: Request) -> Iterator[Piece]:
+    file = UserText(path, request.encoding)
+    layout = find_layout(first_rows(file), request, path, header_first=True)
     layout.announce()
+    layout, added = layout.widened(len(layout.header), lambda name: name.lower().replace(" ", "_"))
+    keys = layout.header
     target_key = keys[layout.places["target"]]
     texts = {place for role, place in layout.places.items() if role in TEXT_ROLES}
-    del sample
     yield file.bom.encode(file.encoding)
     for number, line, record in _records(file):
         raw = line.encode(file.encoding)
@@ -50,7 +57,11 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
         unit = layout.unit(number, cell, raw, partial(_render, line, target_key, file.encoding))
         if unit and unit.target and not isinstance(record[target_key], str):
             unit.settled = "not text"
-        yield unit or raw
+        if unit and request.marks:
+            lacking = [place for place in added if keys[place] not in record]
+            yield Record([unit], len(raw), partial(_write, line, unit, layout, lacking, file.encoding))
+        else:
+            yield unit or raw
 
 
 def _records(file: UserText) -> Iterator[tuple[int, str, dict[str, Any]]]:
@@ -66,18 +77,31 @@ def _records(file: UserText) -> Iterator[tuple[int, str, dict[str, Any]]]:
 
 
 def _render(line: str, key: str, encoding: str, text: str) -> bytes:
+    return encode(_with_value(line, key, text), encoding)
+
+
+def _write(line: str, unit: Unit, layout: Layout, lacking: list[int], encoding: str) -> bytes:
+    """Every record gets the added keys, so that the first ones tell of them."""
+    for place, text in (dict.fromkeys(lacking, "") | new_cells(unit, layout.places)).items():
+        line = _with_value(line, layout.header[place], text)
+    return line.encode(encoding, "replace")
+
+
+def _with_value(line: str, key: str, text: str) -> str:
     depth = start = end = 0
     value_at = -1
     for token in TOKEN.finditer(line):
-        if not token[1]:
+        if token[0] in "[{]}":
             depth += 1 if token[0] in "[{" else -1
         elif token[2] and depth == 1 and json.loads(token[1]) == key:
             value_at = token.end()
         elif token.start() == value_at:
             start, end = token.span()
-    old = line[start:end]
-    if "\\r\\n" in old:
+    if "\\r\\n" in line[start:end]:
         text = text.replace("\n", "\r\n")
-    return encode(
-        line[:start] + json.dumps(text, ensure_ascii=line.isascii() and "\\u" in line) + line[end:], encoding
-    )
+    value = json.dumps(text, ensure_ascii=line.isascii() and "\\u" in line)
+    if not end:
+        start = end = line.rindex("}")
+        space = " " if '": ' in line else ""
+        value = f",{space}{json.dumps(key)}:{space}{value}"
+    return line[:start] + value + line[end:]

@@ -1,22 +1,24 @@
 """Excel workbooks. Only the edited cells are rewritten, so styles, comments, charts and formulas stay."""
 
 import copy
-import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 from zipfile import ZipFile
 
+from apecore.formats.tables.added import new_cells
+from apecore.formats.tables.cells import render_cell, widened_range, with_cells
 from apecore.formats.tables.columns import Layout, NoColumns, find_layout
 from apecore.formats.tables.headings import HEADER_ROWS, filled
-from apecore.formats.tables.workbook import CODE, Workbook, cells_of, number_of, open_workbook
-from apecore.formats.unit import Piece, Request
-from apecore.formats.xml.escaping import escape_like
+from apecore.formats.tables.workbook import Workbook, cells_of, number_of, open_workbook
+from apecore.formats.unit import Piece, Record, Request
 from apecore.formats.xml.tree import Node, Placed, Window, splice
 from apecore.progress import log
+
+Step = TypeVar("Step")
 
 
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
@@ -27,15 +29,19 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
 
 
 def rewrite(
-    path: Path, request: Request, output: IO[bytes], edit: Callable[[Iterable[Piece]], Iterable[bytes]]
-) -> None:
+    path: Path,
+    request: Request,
+    output: IO[bytes],
+    edit: Callable[[Iterable[Piece], Callable[[bytes], object]], Iterable[Step]],
+) -> Generator[Step, None, None]:
+    """`edit(pieces, write)` copies a sheet. What it yields is passed on."""
     with open_workbook(path) as book:
         layouts = _layouts(book, request)
         with ZipFile(output, "w") as archive:
             for info in book.archive.infolist():
                 with archive.open(copy.copy(info), "w") as member:
                     if info.filename in layouts:
-                        member.writelines(edit(_sheet_pieces(book, info.filename, layouts)))
+                        yield from edit(_sheet_pieces(book, info.filename, layouts), member.write)
                     else:
                         shutil.copyfileobj(book.archive.open(info), member)
 
@@ -63,37 +69,42 @@ def _layouts(book: Workbook, request: Request) -> dict[str, Layout]:
 
 def _sheet_pieces(book: Workbook, member: str, layouts: dict[str, Layout]) -> Iterator[Piece]:
     name, layout = book.sheets[member], layouts[member]
+    # New columns go past everything in the sheet, since a note may stand beside any row.
+    width = max(len(cells) for _, cells in book.rows(member)) if layout.request.marks else 0
+    layout, headings = layout.widened(width)
     count = 0
 
     def read_row(row: Node, _ancestors: list[Node], window: Window) -> list[Placed]:
         nonlocal count
+        if row.name == "dimension":
+            return [(row.start, row.end, widened_range(window, row, max(headings)))]
         count += 1
+        number = number_of(row, count)
+        if headings and count == layout.skip:
+            return [(row.start, row.end, with_cells(window, row, number, headings))]
         if count <= layout.skip:
             return []
         cells = cells_of(row)
         target = cells.get(layout.places["target"]) or Node("c", {}, [], row.end, row.end)
-        number = number_of(row, count)
         unit = layout.unit(
             number if len(layouts) == 1 else f"{name}!{number}",
             lambda place: book.value(cells.get(place))[0],
             window.raw(target.start, target.end),
-            partial(_render, window, target),
+            partial(render_cell, window, target),
         )
         if unit is None:
             return []
         if len(layouts) > 1:
             unit.context = f"{name}!{unit.context}"
-        if unit.target and not book.value(target)[1]:
+        if (unit.target or target.first("f")) and not book.value(target)[1]:
             unit.settled = "formula, number or mixed formatting"
-        return [(target.start, target.end, unit)]
+        if not layout.request.marks:
+            return [(target.start, target.end, unit)]
 
-    return splice(book.blocks(member), f"{book.path}, {member}", "worksheet", ("row",), read_row)
+        def write() -> bytes:
+            return with_cells(window, row, number, new_cells(unit, layout.places))
 
+        return [(row.start, row.end, Record([unit], row.end - row.start, write))]
 
-def _render(window: Window, cell: Node, text: str) -> bytes:
-    """An inline string is never read as a formula, and changes no other cell that shared the old one."""
-    opening = re.sub(r"""\st\s*=\s*["'][^"']*["']""", "", window.tag(cell.start, cell.end))[:-1]
-    prefix = opening[1:].split()[0].removesuffix("c")
-    text = escape_like("", window.encoding)(CODE.sub(r"_x005F\g<0>", text))
-    content = f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'
-    return window.encode(f'{opening} t="inlineStr">{content}')
+    names = ("row", "dimension") if headings else ("row",)
+    return splice(book.blocks(member), f"{book.path}, {member}", "worksheet", names, read_row)

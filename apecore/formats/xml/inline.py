@@ -162,6 +162,7 @@ def _pair(marks: list[Mark]) -> dict[Mark, Mark]:
 
 
 def _render(window: Window, target: Node, old: Shown, source: Node | None, src: Shown, text: str) -> bytes:
+    """The target's start tag, if it has one, and `text` as its content."""
     parts = TAG.split(text)
     tags = parts[1::2]
     markup = _markup(window, target, old.marks)
@@ -179,7 +180,7 @@ def _render(window: Window, target: Node, old: Shown, source: Node | None, src: 
     order = [tag for tag in tags if tag in markup]
     if order != list(old.marks) and not _nested(order):
         raise Unwritable("edit would leave inline tags badly nested")
-    opening = window.tag(target.start, target.end)
+    opening = window.tag(target.start, target.end) if target.end > target.start else ""
     escape = escape_like(window.markup(target.start, target.end)[len(opening) :], window.encoding)
     return window.encode(opening + "".join([markup.get(part) or escape(part) for part in parts]))
 

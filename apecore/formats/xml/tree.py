@@ -14,7 +14,7 @@ import msgspec
 
 from apecore.errors import UserError
 from apecore.formats.streams import MAX_RECORD_BYTES, too_large
-from apecore.formats.unit import Piece, Unit
+from apecore.formats.unit import Piece
 
 MAX_DEPTH = 200
 COMMENT = "#comment"
@@ -32,6 +32,8 @@ class Node(msgspec.Struct, gc=False, eq=False):
     # The offsets of its start tag and of its end tag.
     start: int
     end: int
+    # With its namespace, as an attribute is keyed.
+    full_name: str = ""
 
     def all(self, name: str) -> list["Node"]:
         return [child for child in self.children if isinstance(child, Node) and child.name == name]
@@ -77,8 +79,8 @@ class Window(NamedTuple):
 
 # An element, and its ancestors from the root down.
 Nested = tuple[Node, list[Node]]
-# A segment whose `raw` lies between these offsets.
-Placed = tuple[int, int, Unit]
+# What stands for the bytes between these offsets.
+Placed = tuple[int, int, Piece]
 
 
 def splice(
@@ -100,7 +102,11 @@ def splice(
 
 
 def elements(blocks: Iterable[bytes], label: object, root: str, names: Collection[str]) -> Iterator[Node]:
-    return (node for _, units, _ in _windows(blocks, label, root, names) for node, _ in units)
+    return (node for node, _ in nested(blocks, label, root, names))
+
+
+def nested(blocks: Iterable[bytes], label: object, root: str, names: Collection[str]) -> Iterator[Nested]:
+    return (unit for _, units, _ in _windows(blocks, label, root, names) for unit in units)
 
 
 def _windows(
@@ -166,7 +172,7 @@ class _Builder:
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         offset = self.parser.CurrentByteIndex
-        node = Node(_local_name(name), attributes, [], offset, offset)
+        node = Node(_local_name(name), attributes, [], offset, offset, name)
         stack = self.open
         if stack:
             stack[-1].children.append(node)

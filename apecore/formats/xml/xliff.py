@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from apecore.formats.unit import EXACT_MATCH, LOCKED, Piece, Request, Unit
+from apecore.formats.unit import ANNOTATED, EXACT_MATCH, LOCKED, Piece, Request
 from apecore.formats.xml import xliff_marks as marks
 from apecore.formats.xml.inline import Mark, is_deleted, make_unit, nothing_at, protected_spans, words_of
 from apecore.formats.xml.tree import XML_LANG, Node, Placed, Window, splice
 from apecore.formats.xml.xliff_limits import Profiles, has_limits, set_limits
+from apecore.formats.xml.xliff_writing import Segment, make_record, with_target_language
 from apecore.storage.lines import raw_blocks
 
 # A segment's id within its unit, its source, its target, and the element that holds its state.
@@ -32,26 +33,32 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
         )
         elements = [*ancestors, unit]
         number = files.setdefault(file.start, len(files) + 1)
-        placed, tagged, is_limited = [], [], False
-        for target, segment, tags in _segments(elements, window, request.editing):
+        found, tagged, is_limited = [], [], False
+        for each, tags in _segments(elements, window, request.editing):
+            segment = each.unit
             # Ids are unique only within a <file>, so those of the later files get its number.
             segment.id = segment.key if number == 1 else f"{number}:{segment.key}"
             segment.context = get("original") or get("id", "")
-            placed.append((target.start, target.end, segment))
+            found.append(each)
             tagged.append((segment, tags))
             if tags and unit.name == "unit":
                 is_limited |= any(has_limits(mark.node) for mark in tags.values())
-        if request.editing and placed and (is_limited or any(map(has_limits, elements))):
+        if request.editing and found and (is_limited or any(map(has_limits, elements))):
             set_limits(tagged, elements, profiles.get(file.start, Profiles()))
-        return placed
+        if request.marks and found:
+            return [(unit.start, unit.end, make_record(unit, found, window, request.fill))]
+        return [(each.target.start, each.target.end, each.unit) for each in found]
 
-    yield from splice(raw_blocks(path), path, "xliff", ("trans-unit", "unit", "profiles"), read_unit)
+    blocks = raw_blocks(path)
+    if request.fill and request.target_lang:
+        blocks = with_target_language(blocks, request.target_lang)
+    yield from splice(blocks, path, "xliff", ("trans-unit", "unit", "profiles"), read_unit)
 
 
 def _segments(
     elements: list[Node], window: Window, editing: bool
-) -> Iterator[tuple[Node, Unit, dict[str, Mark]]]:
-    """The target of each segment in the last of `elements`, the segment, and its inline tags."""
+) -> Iterator[tuple[Segment, dict[str, Mark]]]:
+    """Each segment in the last of `elements`, and its inline tags."""
     unit = elements[-1]
     name = unit.attributes.get("id", "")
     parts = list(_version_2_parts(unit) if unit.name == "unit" else _version_1_parts(unit))
@@ -78,7 +85,9 @@ def _segments(
             )
         ):
             segment.settled = EXACT_MATCH
-        yield target, segment, tags
+        elif offered and not segment.settled and any(marks.is_ours(each) for each, _ in offered):
+            segment.settled = ANNOTATED
+        yield Segment(segment, part, source, target, holder), tags
 
 
 def _has_open_span(node: Node) -> bool:
@@ -115,7 +124,8 @@ def _marked_segments(node: Node | None) -> list[tuple[str, Node]]:
 def _version_2_parts(unit: Node) -> Iterator[Part]:
     for number, segment in enumerate(unit.all("segment"), 1):
         target = segment.first("target") or nothing_at(segment.end)
-        yield segment.attributes.get("id", str(number)), segment.first("source"), target, segment
+        name = segment.attributes.get("id", str(number)).removeprefix(marks.OUR_ID)
+        yield name, segment.first("source"), target, segment
 
 
 def _offered(
@@ -124,7 +134,12 @@ def _offered(
     """The suggestions that translate this very segment, each with its text."""
     for suggestion in suggestions:
         text, its_source = suggestion.first("target"), suggestion.first("source")
-        if text is None or not words_of(text):
+        is_ours = marks.is_ours(suggestion)
+        if text is None or not (is_ours or words_of(text)):
+            continue
+        # Two segments of a unit may have one source.
+        reference = suggestion.attributes.get("ref") if is_ours else None
+        if reference and reference[1:].removeprefix(marks.OUR_ID) != part:
             continue
         if marker := dict(_marked_segments(text)).get(part or ""):
             yield suggestion, marker

@@ -6,6 +6,8 @@ from apecore.formats.unit import CONFIRMED, EXACT_MATCH, LOCKED, Unit
 from apecore.formats.xml.tree import Node
 
 MEMOQ = "MQXliff "
+# The origin of the suggestions that `--annotate` adds, and the start of an id that it gives to a segment.
+OUR_ORIGIN, OUR_ID = "chained-ape", "ape-"
 CONFIRMED_STATES = {
     *("final", "signed-off", "reviewed"),
     *("Translated", "ApprovedTranslation", "ApprovedSignOff"),  # Trados
@@ -77,6 +79,10 @@ def suggestions(unit: Node) -> list[Node]:
         return list(unit.below("match"))
     memoq = ("insertedmatch", "historical-unit") if MEMOQ + "status" in unit.attributes else ()
     return unit.all("alt-trans") + [node for name in memoq for node in unit.below(name)]
+
+
+def is_ours(suggestion: Node) -> bool:
+    return OUR_ORIGIN in suggestion.attributes.get("origin", "")
 
 
 def is_mt(suggestion: Node) -> bool:

@@ -33,7 +33,8 @@ def apply(tmp_path):
         def edit(mt, src, ids, limits):
             given.update(zip(ids, limits or [None] * len(mt), strict=True))
             offered.extend(zip(src or [None] * len(mt), mt, strict=True))
-            return [SimpleNamespace(text=change(text)) for text in mt]
+            pairs = [SimpleNamespace(old=text, new=change(text)) for text in mt]
+            return [SimpleNamespace(text=pair.new, edits=[pair]) for pair in pairs]
 
         output = tmp_path / f"edited.{path.name}"
         tally = post_edit_file(
@@ -46,6 +47,7 @@ def apply(tmp_path):
             offered=offered,
             limits=given,
             ids=[change[0] for change in changes],
+            filled=tally.filled,
             left_alone=tally.left_alone,
         )
 

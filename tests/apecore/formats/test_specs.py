@@ -45,7 +45,6 @@ def test_a_bitext_needs_an_mt_command(read, tmp_path):
     ("extra", "spec", "message"),
     [
         ("x", "nothing*", "no file matches"),
-        ("x", ".", "is a folder"),
         ("x", ",", "names no data"),
         ("c.mt", "c", r"Cannot find c\.pe"),
         ("a.pe.gz", "a", "Both"),

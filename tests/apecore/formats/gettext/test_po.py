@@ -42,9 +42,7 @@ msgstr ""
 @pytest.mark.parametrize(("encoding", "line_end"), [("UTF-8", "\n"), ("ISO-8859-1", "\r\n")])
 def test_only_translations_change(save, apply, encoding, line_end):
     data = CATALOGUE.replace("UTF-8", encoding).replace("\n", line_end).encode(encoding)
-    result = apply(
-        save("de.po", data), lambda text: text.replace("der", "für"), target_lang="de", all_entries=True
-    )
+    result = apply(save("de.po", data), lambda text: text.replace("der", "für"), target_lang="de", all=True)
     assert result.data == data.replace(b" der ", " für ".encode(encoding))
     assert result.offered[0] == ('Open "%s"\n', 'Öffne der "%s"\n')
     assert result.offered[2] == ("%d files in %s", "%d der Dateien\nin %s")
@@ -72,14 +70,14 @@ def test_fuzzy_entries_are_edited_and_not_learnt(save, apply, read):
     ],
 )
 def test_msgfmt_accepts_whatever_the_model_does(save, apply, tmp_path, change):
-    result = apply(save("de.po", CATALOGUE), change, all_entries=True)
+    result = apply(save("de.po", CATALOGUE), change, all=True)
     subprocess.run(["msgfmt", "--check", "-o", tmp_path / "de.mo", result.path], check=True)
     assert len(result.ids) + result.left_alone.total() > 1
 
 
 def test_a_character_outside_the_charset_is_not_written(save, apply):
     data = CATALOGUE.replace("UTF-8", "ISO-8859-1").encode("latin-1")
-    assert apply(save("de.po", data), lambda text: text.replace("der", "✓"), all_entries=True).data == data
+    assert apply(save("de.po", data), lambda text: text.replace("der", "✓"), all=True).data == data
 
 
 @pytest.mark.parametrize(
@@ -103,14 +101,14 @@ def test_finished_translations_are_left_alone_unless_all_are_asked_for(save, app
     path = save("de.po", CATALOGUE)
     result = apply(path)
     assert (result.offered, result.left_alone) == ([], {NOT_FUZZY: 4, "untranslated": 1})
-    assert len(apply(path, all_entries=True).offered) == 4
+    assert len(apply(path, all=True).offered) == 4
     assert len(read(f"{path}::{save('after.po', CATALOGUE)}")) == 4
 
 
 def test_weblate_flags_lock_and_limit(save, apply):
     flags = ("read-only", "max-length:4", "c-format, max-length:5")
     text = "".join(f'#, fuzzy, {flag}\nmsgid "{n}"\nmsgstr "Akte"\n' for n, flag in enumerate(flags))
-    result = apply(save("de.po", text), lambda _: "Datei", all_entries=True)
+    result = apply(save("de.po", text), lambda _: "Datei", all=True)
     assert (result.ids, result.left_alone) == (["2"], {"locked": 1, TOO_LONG: 1})
 
 
@@ -118,7 +116,7 @@ def test_weblate_flags_lock_and_limit(save, apply):
     ("name", "source"), [("plural-ru.po", "Here are %d files"), ("plural-ja.po", "%d files")]
 )
 def test_a_form_for_many_numbers_has_the_plural_as_its_source(cases, apply, name, source):
-    result = apply(cases / name, all_entries=True)
+    result = apply(cases / name, all=True)
     assert {src for src, _ in result.offered} == {source}
 
 
@@ -136,7 +134,7 @@ def test_valid_catalogues_are_edited(cases, apply, name):
     def change(text):
         return text.replace("Akte", "Datei").replace("öffnete", "lud")
 
-    result = apply(cases / name, change, source_lang="en", target_lang="de", all_entries=True)
+    result = apply(cases / name, change, source_lang="en", target_lang="de", all=True)
     assert result.data.decode() == change((cases / name).read_text())
 
 
