@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 CODE = re.compile(r"[A-Za-z]{2,3}(?:[-_.@][\w.@-]+)?")
+LANGUAGE = "{lang}"  # In a path or a command, stands for the target language.
 _ALIASES = {"in": "id", "iw": "he", "no": "nb", "fil": "tl"}
 # Scripts as gettext and older Windows name them.
 _SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "devanagari": "Deva", "chs": "Hans", "cht": "Hant"}

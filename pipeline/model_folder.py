@@ -10,12 +10,10 @@ from typing import NamedTuple
 import msgspec
 
 from apecore.errors import UserError
-from apecore.languages import same_code, same_language
+from apecore.languages import LANGUAGE, same_code, same_language
 from apecore.storage.files import read_json
 from pipeline.model_directory import MODEL, holds_model
 from pipeline.post_editor import PostEditor
-
-LANGUAGE = "{lang}"  # In a path or a command, stands for the target language.
 
 
 class Pair(NamedTuple):

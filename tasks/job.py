@@ -57,6 +57,7 @@ class Job(Settings):
     protected_terms: str | None = None
     seed: int = 1
     runtime: Runtime = Runtime()
+    is_one_of_several: bool = False  # Then the log names its language.
     umask: int = 0  # The permissions that the inputs withhold, and so all that is made of them.
 
     @property

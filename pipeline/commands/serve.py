@@ -39,8 +39,8 @@ def _serve(args: Namespace, listener: socket, key: str | None) -> None:
     import uvicorn
 
     from apecore.data.mt_command import timeout_setting
+    from apecore.languages import LANGUAGE
     from apecore.progress import log
-    from pipeline.model_folder import LANGUAGE
     from pipeline.server.access import Access
     from pipeline.server.app import make_app
     from pipeline.server.models import Models

@@ -164,7 +164,7 @@ class JobTask(EntryTask):
     dev = option("Triples to tune and check on. By default they are cut from --train.")
     test = option("Triples to report scores on. They decide nothing.")
     source_lang = option("The language of the source, such as en.")
-    target_lang = option("The language of the MT, such as de or pt_BR.")
+    target_lang = option("The language of the MT, such as de or pt_BR. To train several: de,fr,ja.")
     tokenized: Any = luigi.BoolParameter(description="The triples are already tokenised.", positional=False)
     stages = option("The correctors to train, such as phrase or memory,phrase.", "memory,phrase,neural")
     recipe = option("A bundled recipe, such as quick, or a TOML file.")
@@ -174,6 +174,7 @@ class JobTask(EntryTask):
     synthetic = option("Ready-made synthetic triples.")
     seed = option("The seed of everything random.", "1")
     output = option("Where to write the result.")
+    is_one_of_several = False
 
     @property
     def is_example(self) -> bool:
@@ -187,7 +188,7 @@ class JobTask(EntryTask):
 
     @cached_property
     def job(self) -> Job:
-        return replace(self._options, umask=self.umask)
+        return replace(self._options, umask=self.umask, is_one_of_several=self.is_one_of_several)
 
     @cached_property
     def _options(self) -> Job:

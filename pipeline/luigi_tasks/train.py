@@ -1,95 +1,46 @@
 """`TrainChainedAPE`: from triples to a model directory."""
 
 import shlex
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from apecore.editing.judge.lexicon import LEXICON
-from apecore.editing.respacing import SPACING
 from apecore.errors import UserError
 from apecore.evaluation.score_table import score_lines
 from apecore.evaluation.scores import Scores
-from apecore.storage.files import check_output, file_digest
+from apecore.languages import LANGUAGE
+from apecore.storage.files import check_output
 from pipeline import model_directory
+from pipeline.luigi_tasks.contents import model_contents
 from pipeline.luigi_tasks.entry import EXAMPLE, EXAMPLE_DATA, JobTask
-from pipeline.model_directory import Contents, Mode, Model, SavedStep
-from pipeline.teaching import UNTAUGHT
+from pipeline.luigi_tasks.report import Report
+from pipeline.model_directory import OVERVIEW, Contents
+from pipeline.overview import Overview
 from tasks.cache.stage import Stage
-from tasks.data.preparing import FilterTriples, Tokenise
-from tasks.data.reading import ReadCorpus
-from tasks.job import Job
-from tasks.shipping.calibration import trained
+from tasks.data.preparing import Tokenise
 from tasks.shipping.gate import Evaluate, Gate
-from tasks.shipping.lexicon import LearnLexicon
-from tasks.shipping.systems import Respace, candidates, steps, text_settings, ungated
-
-
-class Report(Stage):
-    name = "report"
-    libraries = ("jinja2",)
-
-    def waits_for(self) -> Sequence[Stage]:
-        return [Evaluate(self.job)]
-
-    def inputs(self) -> dict[str, Any]:
-        job, filtered = self.job, FilterTriples(self.job).manifest.counts
-        dropped = ReadCorpus(job, "train").manifest.counts["skipped"] | filtered["dropped"]
-        return {
-            "scores": Evaluate(job).json("scores.json", Scores),
-            "title": " → ".join(filter(None, (job.source_lang, job.target_lang))),
-            "funnel": {"read": filtered["kept"] + sum(dropped.values()), "dropped": dropped},
-            "figures": [
-                [name, trained(job, kind).json(f"{name}.json")]
-                for kind in job.stages
-                for name in job.kind(kind).figures
-            ],
-        }
-
-    @staticmethod
-    def build(out: Path, figures: list[Any], **parts: Any) -> None:
-        from pipeline.report import render_report
-
-        for name, drawn in figures:
-            parts[name] = parts.get(name, []) + drawn
-        (out / "report.html").write_text(render_report(**parts), encoding="utf-8")
-
-
-def model_contents(job: Job, is_example: bool = False) -> Contents:
-    """What the gate let through, and no other weights."""
-    decision = Gate(job).decision.read()
-    weights = {
-        "spacing.json": Respace(job).path("spacing.json").read(),
-        LEXICON: LearnLexicon(job).path(LEXICON).read(),
-    }
-    modes = {}
-    for mode, system in decision.shipped.items():
-        judged = [system] if system else list(candidates(job, mode))
-        modes[mode] = Mode([], decision.verdicts[judged[-1]].reason if judged else UNTAUGHT)
-        for step in steps(candidates(job)[system]) if system and system != SPACING else []:
-            saved, folder = SavedStep(step.kind, step.mode), trained(job, step.kind).path("model")
-            modes[mode].steps.append(saved)
-            weights[saved.calibration] = step.path("calibration.json").read()
-            weights |= {step.kind + name: Path(f"{folder.read()}{name}") for name in folder.digests()}
-    for kind, stage in ungated(job).items():
-        folder = stage.path("model")
-        weights |= {kind + name: Path(f"{folder.read()}{name}") for name in folder.digests()}
-    model = Model(
-        text=text_settings(job),
-        modes=modes,
-        trained_with={"engine": job.engine, "seed": job.seed, "recipe": msgspec.to_builtins(job.recipe)}
-        | ({"example": True} if is_example else {}),
-        checksums={name: file_digest(path) for name, path in weights.items()},
-    )
-    reports = {"scores.json": Evaluate(job), "report.html": Report(job)}
-    return Contents(model, weights, {name: stage.path(name).read() for name, stage in reports.items()})
+from tasks.shipping.systems import text_settings
 
 
 class TrainChainedAPE(JobTask):
     """Learn the fixes that translators make to your MT, and write a model that applies them."""
+
+    def __new__(cls, **given: Any) -> Any:
+        """A list of languages makes a task of its own, which has one of these for each."""
+        from pipeline.luigi_tasks.languages import TrainLanguages
+
+        options = dict(cls.get_param_values(cls.get_params(), [], given))
+        if "," in options["target_lang"]:
+            return TrainLanguages(run_id=uuid.uuid4().hex[:8]).plan(options)
+        return super().__new__(cls)
+
+    def __init__(self, **given: Any) -> None:
+        options = dict(self.get_param_values(self.get_params(), [], given))
+        templates = {name: str(value) for name, value in options.items() if LANGUAGE in str(value)}
+        filled = {name: text.replace(LANGUAGE, options["target_lang"]) for name, text in templates.items()}
+        super().__init__(**given | filled)
 
     @property
     def model_path(self) -> Path:
@@ -134,10 +85,22 @@ class TrainChainedAPE(JobTask):
         return model_directory.own_files(self.model_path)
 
     def requires(self) -> Sequence[Stage]:
-        return [Report(self.job)]
+        return [self._report]
+
+    @property
+    def _report(self) -> Report:
+        return Report(self.job, str(self.model_path.absolute()))
+
+    def overview(self) -> Overview:
+        return self._report.json(OVERVIEW, Overview).read()
+
+    def _contents(self) -> Contents:
+        contents = model_contents(self.job, self.is_example)
+        contents.reports.update({name: self._report.path(name).read() for name in (OVERVIEW, "report.html")})
+        return contents
 
     def delivered(self) -> bool:
-        return model_directory.is_published(model_contents(self.job, self.is_example), self.model_path)
+        return model_directory.is_published(self._contents(), self.model_path)
 
     def deliver(self) -> None:
         from apecore.evaluation.gate import UNRELATED
@@ -149,14 +112,19 @@ class TrainChainedAPE(JobTask):
                 and model_directory.holds_model(self.model_path)
             ):
                 raise UserError(f"{verdict.reason} The earlier model in {self.model_path} is kept.")
-        model_directory.publish(model_contents(self.job, self.is_example), self.model_path)
+        model_directory.publish(self._contents(), self.model_path)
 
     def summary(self) -> list[str]:
         job, model = self.job, shlex.quote(str(self.model_path))
         prefix = EXAMPLE_DATA / "test" if self.is_example else "new"
         source = f" --src {prefix}.src" if Tokenise(job).has_source else ""
+        lines = score_lines(Evaluate(job).json("scores.json", Scores).read())
+        if (replaced := self.overview().replaced) and replaced.comparison:
+            ter = replaced.comparison.earlier.edits / 10
+            doubt = "" if replaced.unseen else ", but may have trained on them"
+            lines.append(f"The model that it replaced has TER {ter:.2f} on them{doubt}.")
         return [
-            *score_lines(Evaluate(job).json("scores.json", Scores).read()),
+            *lines,
             "",
             f"See what it changes:  {self.model_path / 'report.html'}",
             f"Apply it:             postedit apply {model} --mt {prefix}.mt{source}",

@@ -96,6 +96,10 @@ class Stage(Task):
     def label(self) -> str:
         return " ".join([self.name, *(text for name, text in self.to_str_params().items() if name != "job")])
 
+    @property
+    def title(self) -> str:
+        return f"{self.job.target_lang} {self.label}" if self.job.is_one_of_several else self.label
+
     @cached_property
     def _inputs(self) -> dict[str, Any]:
         return self.inputs()
@@ -150,7 +154,7 @@ class Stage(Task):
         try:
             with withholding(self.job.umask):
                 self.directory.parent.mkdir(parents=True, exist_ok=True)
-                with locked(self.directory.with_suffix(".lock"), self.label):
+                with locked(self.directory.with_suffix(".lock"), self.title):
                     if not _is_finished(self.directory):
                         self._build_and_publish()
         except KeyboardInterrupt:
@@ -161,7 +165,7 @@ class Stage(Task):
     def _build_and_publish(self) -> None:
         partial = self.directory.with_suffix(".partial")
         if not _is_finished(partial):
-            log.info("%s: %s", self.label, self._why_it_runs(partial))
+            log.info("%s: %s", self.title, self._why_it_runs(partial))
             if not self.resumable:
                 shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(exist_ok=True)
@@ -194,7 +198,7 @@ class Stage(Task):
             raise UserError(f"An input changed during the run ({names}). Run the same command again.")
         seconds = round(time.monotonic() - started, 2)
         finished = datetime.now(UTC).isoformat(timespec="microseconds")
-        return Manifest(self.name, self.label, self.key, files.folder_digests(out), counts, seconds, finished)
+        return Manifest(self.name, self.title, self.key, files.folder_digests(out), counts, seconds, finished)
 
     def _why_it_runs(self, partial: Path) -> str:
         if self.directory.exists():
@@ -205,7 +209,7 @@ class Stage(Task):
             return "resuming"
         # A crawl has thousands of stages of one name, and each reading all manifests would be quadratic.
         others = list(self.directory.parent.iterdir())[:MAX_MANIFESTS_SEARCHED]
-        earlier = [each for each in map(Manifest.read, others) if each and each.label == self.label]
+        earlier = [each for each in map(Manifest.read, others) if each and each.label == self.title]
         if not earlier:
             return "running"
         reasons = list(changes(max(earlier, key=lambda each: each.finished).inputs, self.key))

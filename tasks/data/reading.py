@@ -12,6 +12,7 @@ from apecore.errors import UserError
 from apecore.formats import read_corpus, resolve
 from apecore.progress import log, tally, track
 from apecore.storage.corpus import Triple, read_triples, write_triples
+from apecore.storage.lines import read_lines
 from tasks.cache.inputs import Given, Output
 from tasks.cache.stage import Stage
 
@@ -62,4 +63,8 @@ class ReadCorpus(SplitStage):
             raise UserError(f"{origin} is empty{why}.")
         if skipped:
             log.info("%s: skipped %s", origin, tally(skipped))
-        return {"skipped": dict(skipped)}
+        names, count = (
+            [path.name for path in resolve(files)],
+            sum(1 for _ in read_lines(out / "triples.jsonl")),
+        )
+        return {"triples": count, "skipped": dict(skipped), "files": names}

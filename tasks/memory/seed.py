@@ -14,21 +14,16 @@ from apecore.text.tokens import Tokenizers
 from tasks.cache.stage import Stage
 from tasks.data.mt_command import corpus_stage
 from tasks.data.preparing import HeldOut
+from tasks.shipping.calibration import SystemStage
 from tasks.shipping.gate import Gate
 from tasks.shipping.lexicon import LearnLexicon
 from tasks.shipping.systems import Respace, candidates, decoded, steps, text_settings
 
 
-class Seed(Stage):
+class Seed(SystemStage):
     """`model/`, and `check.json` and `test.json`, which are written before it holds any of dev."""
 
     name = "memory"
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        kinds = list(map(self.job.kind, self.job.stages))
-        self.uses_cores = any(kind.uses_cores for kind in kinds)
-        self.uses_gpu = any(kind.uses_gpu for kind in kinds)
 
     def waits_for(self) -> Sequence[Stage]:
         return [Gate(self.job)]

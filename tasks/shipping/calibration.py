@@ -47,6 +47,16 @@ def trained(job: Job, kind: str) -> Stage:
     return stage(job) if stage else SaveSettings(job, kind)
 
 
+class SystemStage(Stage):
+    """A stage that may run any of the job's correctors."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        kinds = list(map(self.job.kind, self.job.stages))
+        self.uses_cores = any(kind.uses_cores for kind in kinds)
+        self.uses_gpu = any(kind.uses_gpu for kind in kinds)
+
+
 class CorrectorStage(KindStage):
     """A stage that runs a corrector, after those that it is chained to."""
 

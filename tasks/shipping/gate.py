@@ -63,7 +63,7 @@ class Gate(Stage):
 
 
 class Evaluate(Stage):
-    """`scores.json`."""
+    """`scores.json`, and in `check.json` and `test.json` the texts of what ships."""
 
     name = "evaluate"
 
@@ -123,6 +123,7 @@ class Evaluate(Stage):
             counts |= {name: counts.get(shipped, {}) for name, _ in last}
             seen = review(judge, text, triples, texts, counts)
             results[part] = evaluate(*_sides(triples), texts, final, scorer, text.target.words, content, seen)
+            write_json(out / f"{part}.json", texts[final] if final else _sides(triples)[0])
         write_json(
             out / "scores.json",
             summarise(decision.verdicts, shipped or final, scorer, results["check"], results.get("test")),

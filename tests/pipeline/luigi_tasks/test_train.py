@@ -119,6 +119,31 @@ def test_a_harmful_system_does_not_ship_unless_the_gate_is_off(train, earlier, d
     assert len(list(tmp_path.glob("model/weights-*"))) == 1
 
 
+def test_a_new_model_is_compared_with_the_one_it_replaces(train, earlier, data, tmp_path):
+    def overview():
+        return json.loads((tmp_path / "model/overview.json").read_text())
+
+    first, mt, pe = overview(), *(list(read_lines(data / f"test.{side}")) for side in ("mt", "pe"))
+    assert first["replaced"] is None and first["data"]["test"]["triples"] == 50
+    assert first["before"]["finished"] == sum(map(str.__eq__, mt, pe)) / 50
+    PostEditor.load(tmp_path / "model").learn(mt, pe)  # This must not count for the earlier model.
+    assert "The model that it replaced has TER" in train("--stages", "memory").stdout
+    replaced, digests = overview()["replaced"], folder_digests(tmp_path / "model")
+    assert replaced["comparison"]["earlier"] == first["after"] and replaced["unseen"]
+    assert "Worse" in (tmp_path / "model/report.html").read_text()
+
+    assert "Nothing to do" in train("--stages", "memory").stdout
+    shutil.rmtree(tmp_path / "work/report")
+    train("--stages", "memory")
+    assert folder_digests(tmp_path / "model") == digests
+
+    write_lines(data / "test.pe", [*pe[:-1], "Anders ."])
+    assert "may have trained on them" in train().stdout
+    next(tmp_path.glob("model/weights-*/spacing.json")).unlink()
+    train("--stages", "memory")
+    assert overview()["replaced"]["obstacle"]
+
+
 def test_a_damaged_cache_and_model_are_made_again(train, earlier, tmp_path):
     os.truncate(next(tmp_path.glob("work/tokenise/*/train.mt")), 100)
     os.truncate(tmp_path / "model/model.json", 10)

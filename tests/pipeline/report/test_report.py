@@ -5,10 +5,12 @@ import subprocess
 import lxml.html
 import pytest
 
+from apecore.evaluation.effort import compare, effort
 from apecore.evaluation.evaluate import evaluate, summarise
 from apecore.evaluation.gate import assess
 from apecore.metrics.scorer import Scorer
 from apecore.text.content_words import ContentWords
+from pipeline.overview import Data, Overview, Replaced
 from pipeline.report import render_report
 from pipeline.report.charts import Axis
 
@@ -16,14 +18,19 @@ MARKUP = "<script>document.title='ran'</script><img/src=x>{{7*7}}&amp;"
 MT = [f"press the {MARKUP} buton now"] * 9 + [f"keep this {MARKUP} here"]
 OUTPUT = [f"press the {MARKUP} button now"] * 9 + ["keep this here"]
 PE = OUTPUT[:9] + MT[9:]
+TER = Scorer("en", metrics=["ter"])
 
 
-def report(shipped="neural", output=OUTPUT, **parts):
+def report(shipped="neural", output=OUTPUT, replaced=None, **parts):
     scorer = Scorer("en")
     evaluation = evaluate(MT, PE, {"neural": output}, shipped, scorer, str.split, ContentWords(frozenset()))
     test = evaluation if shipped else None
     scores = summarise({"neural": assess(MT, output, PE, scorer)}, shipped, scorer, evaluation, test)
-    return render_report(scores, MARKUP, **parts)
+    before, after = (effort(texts, PE, TER) for texts in (MT, output if shipped else MT))
+    overview = Overview(
+        "new", {"train": Data([MARKUP], 1200, "2026-03-02")}, "", True, before, after, replaced
+    )
+    return render_report(scores, MARKUP, overview, **parts)
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +47,7 @@ def check_full_page(html):
     page = lxml.html.fromstring(html)
     sections = {section.get("id"): section.text_content() for section in page.iter("section")}
     assert list(sections) == [
+        "overview",
         "scores",
         "meaning",
         "gate",
@@ -55,7 +63,7 @@ def check_full_page(html):
     assert len(page.findall(".//polyline")) == 2
     assert not page.xpath("//script | //img | //link | //@src | //@href")
     assert page.findtext(".//title").endswith(MARKUP)
-    assert all(MARKUP in sections[name] for name in ("changes", "fixes", "curves", "attention"))
+    assert all(MARKUP in sections[name] for name in ("overview", "changes", "fixes", "curves", "attention"))
 
 
 def test_the_page_is_whole_and_text_stays_text(html):
@@ -78,13 +86,39 @@ def test_a_browser_sees_the_same(html, tmp_path):
     )
 
 
+def opening(**parts):
+    return " ".join(
+        lxml.html.fromstring(report(**parts)).get_element_by_id("overview").text_content().split()
+    )
+
+
+def test_it_opens_with_the_work_that_is_saved():
+    # Of the 49 words, nine need an edit in the MT, and one in the output.
+    text = opening()
+    assert "thousand words 163.3 Post-editors have 183.7 to make on the MT, and 20.4 after" in text
+    assert "10.0% → 90.0%" in text and "2026-03-02" in text and "held no other model" in text
+
+
+@pytest.mark.parametrize(
+    ("earlier", "output", "unseen", "said"),
+    [
+        (MT, OUTPUT, True, "Better 163.3 fewer edits"),
+        (OUTPUT, MT, False, "Worse 163.3 more edits"),
+        (PE, OUTPUT, False, "No clear change 20.4 more edits"),
+    ],
+)
+def test_it_compares_the_model_with_the_one_it_replaces(earlier, output, unseen, said):
+    text = opening(output=output, replaced=Replaced("old", compare(earlier, output, PE, TER), unseen=unseen))
+    assert said in text and ("may have trained on these" in text) != unseen
+
+
 def test_changes_that_do_not_ship_are_marked_as_such():
     assert "makes none of the changes below" in report(shipped=None)
 
 
 def test_a_model_without_edits_has_a_short_page():
     page = lxml.html.fromstring(report(shipped=None, output=MT))
-    assert page.xpath("//section/@id") == ["scores", "meaning", "gate"]
+    assert page.xpath("//section/@id") == ["overview", "scores", "meaning", "gate"]
     assert "returns the MT unchanged" in page.findtext(".//h1")
 
 
