@@ -1,11 +1,14 @@
-"""Whether an edit leaves a source word untranslated, or brings in a word that the source does not explain."""
+"""Whether an edit leaves a source word untranslated, or brings in a word that the source does not explain.
+
+Where they are `strict`, a word is taken only in its usual meanings.
+"""
 
 from apecore.editing.judge.lexicon import Lexicon
 from apecore.editing.judge.wording import Wording, has_kin, stem
 
 
 def untranslated(
-    lexicon: Lexicon, source: Wording, mt: Wording, new: Wording, gone: set[str], come: set[str]
+    lexicon: Lexicon, source: Wording, mt: Wording, new: Wording, gone: set[str], come: set[str], strict: bool
 ) -> set[str]:
     """The source words that the MT translated, and the edited text no longer does."""
     lost, newcomers = set[str](), [word for word in come - lexicon.free if word.isalpha()]
@@ -27,7 +30,7 @@ def untranslated(
                 origin in lexicon.optional
                 or is_translated(lexicon, origin, new)
                 or has_kin(word, come)
-                or any(_may_replace(lexicon, each, origin, source) for each in newcomers)
+                or any(_may_replace(lexicon, each, origin, source, strict) for each in newcomers)
             ):
                 lost.add(origin)
     return lost
@@ -41,15 +44,21 @@ def is_translated(lexicon: Lexicon, word: str, target: Wording) -> bool:
     return any(len(each) > 3 and stem(each) in text for each in (word, *partners))
 
 
-def _may_replace(lexicon: Lexicon, word: str, origin: str, source: Wording) -> bool:
+def _may_replace(lexicon: Lexicon, word: str, origin: str, source: Wording, strict: bool) -> bool:
     """A rare translation will do, unless the word is there as the usual one of something else."""
-    return origin in lexicon.sources_of(word) and lexicon.likeliest_source(word) not in source.distinct - {
-        origin
-    }
+    meanings = lexicon.sources.get(word, "").split(" ", 2)[:2] if strict else lexicon.sources_of(word)
+    return origin in meanings and lexicon.likeliest_source(word) not in source.distinct - {origin}
 
 
-def unexplained(lexicon: Lexicon, source: Wording, mt: Wording, come: set[str]) -> list[str]:
-    strangers = filter(str.isalpha, come - source.distinct - lexicon.free)
+def unexplained(
+    lexicon: Lexicon, source: Wording, mt: Wording, gone: set[str], come: set[str], strict: bool
+) -> list[str]:
+    strangers = [word for word in come - source.distinct - lexicon.free if word.isalpha()]
+    if strict and strangers and not any(map(str.isalpha, gone - lexicon.free)):
+        # They replace nothing, so each must be the usual translation of something.
+        usual = mt.distinct.union(*map(lexicon.translations_of, source.distinct))
+        strangers = [word for word in strangers if lexicon.likeliest_source(word) not in source.distinct]
+        return [word for word in strangers if not (word in usual or has_kin(word, usual))]
     return [word for word in strangers if not _is_explained(lexicon, word, source, mt)]
 
 

@@ -17,14 +17,18 @@ def bigrams(words: Words) -> list[tuple[str, str]]:
     return list(pairwise([EDGE, *words, EDGE]))
 
 
+def novelty(lexicon: Lexicon, words: Words) -> float:
+    """The share of the bigrams of these folded words that the training MT never had."""
+    known = map(word_set, map(lexicon.followers.get, [EDGE, *words], repeat("")))
+    return (len(words) + 1 - sum(map(contains, known, [*words, EDGE]))) / (len(words) + 2)
+
+
 def trusted(lexicon: Lexicon, words: Words, edits: list[WordEdit]) -> list[WordEdit]:
     """On a novel segment, only the edits that are very sure, or that mend a word which is always wrong."""
     if all(edit.confidence >= MAX_NEEDED for edit in edits):
         return edits
-    plain, followers = list(map(folded, words)), lexicon.followers
-    known = map(word_set, map(followers.get, [EDGE, *plain], repeat("")))
-    new = len(words) + 1 - sum(map(contains, known, [*plain, EDGE]))
-    excess = new / (len(words) + 2) - lexicon.usual_novelty
+    plain = list(map(folded, words))
+    excess = novelty(lexicon, plain) - lexicon.usual_novelty
     if excess <= 0:
         return edits
     needed = min(MAX_NEEDED, MIN_NEEDED + 1.5 * excess / (1 - lexicon.usual_novelty))

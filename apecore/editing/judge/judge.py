@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from apecore.editing.corrector import Segment
 from apecore.editing.guards import Check, Draft
 from apecore.editing.judge.content import unexplained, untranslated
+from apecore.editing.judge.familiarity import novelty
 from apecore.editing.judge.lexicon import Lexicon
 from apecore.editing.judge.negation import Negations
 from apecore.editing.judge.negators import negators
@@ -92,8 +93,12 @@ class _Hearing:
             if changes_verbatim(lexicon, removed, self._src or mt.text, new.text):
                 found.append(VERBATIM)
             if lexicon.sources:
-                found += [UNTRANSLATED] * len(untranslated(lexicon, self._source, mt, new, gone, come))
-                found += [UNEXPLAINED] * len(unexplained(lexicon, self._source, mt, come - vouched))
+                found += [UNTRANSLATED] * len(
+                    untranslated(lexicon, self._source, mt, new, gone, come, self._strict)
+                )
+                found += [UNEXPLAINED] * len(
+                    unexplained(lexicon, self._source, mt, gone, come - vouched, self._strict)
+                )
         if not found and not vouched:
             self._cleared = words
         return found
@@ -101,6 +106,11 @@ class _Hearing:
     @cached_property
     def _mt(self) -> Wording:
         return Wording.of(self._words)
+
+    @cached_property
+    def _strict(self) -> bool:
+        """A rare translation was right in the texts that taught it, and seldom is in others."""
+        return novelty(self._lexicon, self._mt.words) > self._lexicon.typical_novelty
 
     @cached_property
     def _source(self) -> Wording:

@@ -50,20 +50,24 @@ def learn_lexicon(train: Corpus, text: Tokenizers) -> Lexicon:
             (link.source, link.target, link.chosen_by_source) for link in both if _is_usual(link, function)
         ),
     )
-    of_source = negators(text.source.language if train.src else text.target.language)
+    of_mt = negators(text.target.language)
+    of_source = negators(text.source.language) if train.src else of_mt
+    # The rule on negation answers for these, if it can count them on both sides.
+    listed = set(filter(of_source.count, lexicon.translations)) if of_mt.listed else set()
     pairs = Counter(chain.from_iterable(set(bigrams(each.words)) for each in mt))
     novelty = sorted(
         sum(pairs[pair] == 1 for pair in bigrams(each.words)) / (len(each.words) + 2) for each in mt
     )
     return replace(
         lexicon,
-        optional=_optional(lexicon, rows) | {word for word in source_function if len(word) < 4} - steady,
+        optional=_optional(lexicon, rows, source_function) | listed,
         free=_free(lexicon, rows)
         | {word for word in function if lexicon.likeliest_source(word) not in steady},
         reworded=_reworded(sides[0][::every], pe),
-        negatives=_negatives(lexicon, both, rows, of_source, negators(text.target.language)),
+        negatives=_negatives(lexicon, both, rows, of_source, of_mt),
         followers=_table((left, right, 1) for left, right in sorted(pairs)),
-        usual_novelty=max(MIN_NOVELTY, novelty[len(novelty) * 19 // 20]),
+        typical_novelty=novelty[len(novelty) * 2 // 3],
+        usual_novelty=max(MIN_NOVELTY, novelty[len(novelty) * 49 // 50]),
         mistakes=_mistakes(mt, pe),
         follows_case=_follows_case(train),
         punctuation_apart=text.target.tokenized and not looks_raw(each.text for each in mt),
@@ -100,11 +104,13 @@ def _often(chances: Iterable[Iterable[str]], events: Iterable[Iterable[str]], sh
     return frozenset(word for word, count in times.items() if count > 1 and count >= share * seen[word])
 
 
-def _optional(lexicon: Lexicon, rows: list[Row]) -> frozenset[str]:
-    dropped = (
+def _optional(lexicon: Lexicon, rows: list[Row], function_words: frozenset[str]) -> frozenset[str]:
+    sources = [row.source.distinct for row in rows]
+    dropped = [
         [word for word in source.distinct if not is_translated(lexicon, word, pe)] for source, _, pe in rows
-    )
-    return _often((row.source.distinct for row in rows), dropped, OFTEN)
+    ]
+    short = {word for word in function_words & _often(sources, dropped, OFTEN / 4) if len(word) < 4}
+    return _often(sources, dropped, OFTEN) | short | {word for word in function_words if len(word) < 3}
 
 
 def _free(lexicon: Lexicon, rows: list[Row]) -> frozenset[str]:

@@ -19,7 +19,9 @@ class Lexicon(msgspec.Struct, frozen=True, dict=True):
     # For a source word that is often translated with a negator, its translations that need none.
     negatives: dict[str, str] = {}
     followers: dict[str, str] = {}  # The bigrams of the MT.
-    usual_novelty: float = 1.0  # The share of new bigrams that a segment like those of training stays under.
+    # The share of new bigrams that most segments like those of training stay under, and nearly all.
+    typical_novelty: float = 1.0
+    usual_novelty: float = 1.0
     mistakes: frozenset[str] = frozenset()  # Words of the MT that post-editors hardly ever keep.
     follows_case: bool = False  # Whether post-editors start in lower case where the source does.
     punctuation_apart: bool = False  # Whether the MT was tokenised.

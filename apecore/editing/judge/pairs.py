@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from apecore.storage.corpus import Words
 
@@ -11,6 +12,7 @@ _OPENERS = {")": "(", "]": "[", "」": "「", "』": "『", "）": "（"}
 # Languages open and close these in unlike orders, so only their numbers must agree.
 _EITHER_WAY = (("«", "»"), ("‹", "›"))
 _EVEN = ('"', "“”„", "`")
+_EMPTY = {("«", "»"), ("“", "”"), ("„", "“"), ("「", "」")}
 _INVERTED = (("¿", "?"), ("¡", "!"))
 
 
@@ -21,7 +23,11 @@ def marks_in(word: str) -> str:
 
 def breaks_pair(old: Words, new: Words) -> bool:
     before, after = (_unpaired("".join(map(marks_in, words))) for words in (old, new))
-    return any(now > then for then, now in zip(before, after, strict=True))
+    return any(now > then for then, now in zip(before, after, strict=True)) or _empty(new) > _empty(old)
+
+
+def _empty(words: Words) -> int:
+    return sum(map(_EMPTY.__contains__, pairwise(words)))
 
 
 def breaks_single_quotes(old: str, new: str) -> bool:

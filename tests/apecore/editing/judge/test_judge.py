@@ -41,6 +41,7 @@ from apecore.text.tokens import Tokenizers
         ("run as root", "corrido tan raíz", "corrido tan «raíz", PAIR_BROKEN),
         ('"%s"', '"%s"', '"%s»', PAIR_BROKEN),
         ("file (server)", "lima (servidor)", "lima )servidor(", PAIR_BROKEN),
+        ('"file" type', '"lima" tipo', "archivo «» tipo", PAIR_BROKEN),
         ("server", "servidor", "¿servidor", PAIR_BROKEN),
         ("TOAST method", "método TOAST", "método toast", VERBATIM),
         ("max_size of file", "max_size de lima", "min_size de archivo", VERBATIM),
