@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from apecore.editing.corrector import make_segments
-from apecore.memory.evidence import FEATURES, N_SOURCE
+from apecore.memory.evidence import FEATURES, NEED_SOURCE
 from apecore.memory.exact import keys
 from apecore.memory.lessons import decode_lesson, make_lesson
 from apecore.memory.odds import WEIGHTS, Network
@@ -70,7 +70,7 @@ def fit(streams: Iterable[Path]) -> Network:
     for step in range(1, steps + 1):
         batch = random.integers(len(features), size=BATCH_SIZE)
         inputs = features[batch]
-        inputs[:WITHOUT_SOURCE, -N_SOURCE:] = 0
+        inputs[:WITHOUT_SOURCE, NEED_SOURCE:] = 0
         inputs = (
             (inputs - mean) / spread * (random.random(inputs.shape, np.float32) > DROPOUT) / (1 - DROPOUT)
         )

@@ -16,7 +16,7 @@ CHAINS = 5
 # A piece's further columns. FIXES is the first fix at or after it, and VISIT the last search that found it.
 CHANGES, LESSON, FIXES, VISIT, PREVIOUS = range(COLUMNS, COLUMNS + 5)
 SOURCE, EDITED = range(2)  # A lesson's: where its source starts, and the thousandths of it that were changed.
-N_PIECES, N_FIXES, N_LESSONS, N_VISITS = range(4)
+N_PIECES, N_FIXES, N_LESSONS, N_VISITS, N_SEEDED = range(5)
 BUCKETS, GRAM_BUCKETS = 1 << 20, 1 << 24
 ROOM = 200_000, 100_000, 5000, 200_000  # For later pieces, fixes, lessons and source keys.
 
@@ -47,7 +47,7 @@ class Index(NamedTuple):
             np.zeros(GRAM_BUCKETS, np.uint8),
             np.zeros(GRAM_BUCKETS, np.uint8),
             np.zeros((SOURCE_BUCKETS, 2), np.int32),
-            np.array([1, 0, 0, 0]),  # Place 0 ends a chain.
+            np.array([1, 0, 0, 0, 0]),  # Place 0 ends a chain.
         )
 
     def has_room_for(self, lessons: Sequence[Lesson]) -> bool:

@@ -14,6 +14,7 @@ from rapidfuzz.distance import Indel, Prefix
 
 from apecore.editing.corrector import Segment
 from apecore.memory.pieces import (
+    IS_CONTENT,
     IS_UNSPACED,
     MASK,
     TAIL_LETTERS,
@@ -32,22 +33,10 @@ MAX_OLD, MAX_NEW, MAX_KEPT_BETWEEN, MIN_STEM = 7, 9, 2, 2
 ENDING, ANY_WORD = MAX_OLD, MAX_OLD + TAIL_LETTERS + 1
 WHOLE, PART, JOINED = range(3)  # A fix is one run of changes, a part of one, or two with the words between.
 # The numbers of a fix. FIRST, SECOND and LAST are its new keys; for an ending, FIRST is added to the key.
-(
-    START,
-    PATTERN,
-    RULE,
-    SAME_CASE,
-    EXTENT,
-    NEW_SIZE,
-    FIRST,
-    SECOND,
-    LAST,
-    NEW_PLAIN,
-    OLD_PLAIN,
-    LIKENESS,
-    MARKS,
-) = range(13)
-FIX_COLUMNS = 13
+START, PATTERN, RULE, SAME_CASE, IS_TERM, EXTENT, NEW_SIZE = range(7)
+FIRST, SECOND, LAST, NEW_PLAIN, OLD_PLAIN, LIKENESS, MARKS = range(7, 14)
+FIX_COLUMNS = 14
+MAX_TERM_PIECES = 4
 PIECE_CHANGED, GAP_CHANGED = 1, 2
 BEFORE, AFTER = 0, 1
 
@@ -175,8 +164,9 @@ def _fixes(old: Pieces, new: Pieces, run: Run, extent: int) -> Iterator[tuple[li
     ]
 
     def fix(rewrite: Rewrite, added: int | None = None) -> tuple[list[int], Rewrite]:
+        term = added is None and extent != JOINED and _is_term(old.texts[start:end], new.texts[first:last])
         rule = crc32(msgspec.msgpack.encode(rewrite)) & MASK
-        numbers = [start, rewrite.pattern, rule, start < end and not rewrite.follows_case, *described]
+        numbers = [start, rewrite.pattern, rule, start < end and not rewrite.follows_case, term, *described]
         if added is not None:
             numbers[FIRST] = added
         return numbers, rewrite
@@ -190,3 +180,19 @@ def _fixes(old: Pieces, new: Pieces, run: Run, extent: int) -> Iterator[tuple[li
             if (cut := len(was) - size) >= MIN_STEM and len(now) - stem <= 2 * TAIL_LETTERS:
                 added = (polynomial(now[cut:]) - polynomial(was[cut:])) & MASK
                 yield fix(Rewrite(ENDING + size, was[cut:], now[cut:], follows_case=True), added)
+
+
+def _is_term(old: list[str], new: list[str]) -> bool:
+    """Whether content words give way to other words, and not just to other endings, which grammar decides."""
+    if (
+        not (new and any(plain_key(piece) & IS_CONTENT for piece in old))
+        or max(len(old), len(new)) > MAX_TERM_PIECES
+    ):
+        return False
+    was, now = " ".join(old).lower(), " ".join(new).lower()
+    if IS_UNSPACED(was):
+        return len(old) > 1 and len(new) > 1
+    shorter = min(len(was), len(now))
+    return max(map(len, new)) > 2 and Prefix.similarity(was, now) < max(
+        shorter - TAIL_LETTERS, min(shorter, 4)
+    )

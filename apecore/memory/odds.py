@@ -12,12 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from apecore.kernels import kernel
-from apecore.memory.evidence import FIXED, LEFT_ALONE, OTHER, TRAITS
+from apecore.memory.evidence import NEW_TERM, NEW_TERM_IN_PART, TRAITS
+from apecore.memory.sightings import FIXED, LEFT_ALONE, OTHER
 from apecore.storage.files import read_json
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 HARM_WEIGHT, MARGIN = 1.5, 0.05
 RECORD_LESSONS, RECORD_L2_WEIGHT, MIN_LOG_ODDS = 500, 5.0, -2.5
+# Translators mind a fixed term coming back more than most mistakes. So until a team's record says otherwise,
+# a new one starts as if it had held 5 times in 6, or 4 in 6 if it was picked out of a longer change.
+TERMS, TERM_PRIOR = [NEW_TERM, NEW_TERM_IN_PART], ((5, 4), 6)
 
 
 class Network(NamedTuple):
@@ -70,35 +74,44 @@ class RunningRecord:
 
     def __init__(self) -> None:
         self._lessons: deque[np.ndarray] = deque(maxlen=RECORD_LESSONS)
-        self._correction: np.ndarray | None = None
+        self._fit: tuple[np.ndarray, np.ndarray] | None = None
 
     def add(self, features: np.ndarray, chances: np.ndarray, outcomes: np.ndarray) -> None:
-        rows = np.column_stack([outcomes == FIXED, _terms(features, chances)])
-        self._lessons.append(rows[(outcomes != OTHER) & (2 * rows[:, 1] > MIN_LOG_ODDS)])
-        self._correction = None
+        # New terms have a record of their own, where the network would not have made them.
+        doubted = features[:, TERMS] * (_merits(chances[:, FIXED], chances[:, LEFT_ALONE]) <= 0)[:, None]
+        rows = np.column_stack([outcomes == FIXED, doubted, _inputs(features, chances)])
+        self._lessons.append(rows[outcomes != OTHER])
+        self._fit = None
 
-    def merits(self, features: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def merits(
+        self, features: np.ndarray, chances: np.ndarray, taught: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The corrected chance of each fix, and by how much it outweighs that of harm. Above 0, it pays."""
-        terms, either = _terms(features, chances), 1 - chances[:, OTHER]
-        fixed = either * _logistic(2 * terms[:, 0] + (terms * self._fitted()).sum(axis=1))
-        return fixed, fixed - HARM_WEIGHT * (either - fixed) - MARGIN
+        weights, of_terms = self._fit = self._fit or self._fitted()
+        inputs, either = _inputs(features, chances), 1 - chances[:, OTHER]
+        share = _logistic(2 * inputs[:, 0] + (inputs * weights).sum(axis=1))
+        floor = taught * (features[:, TERMS] * of_terms).sum(axis=1)
+        share, either = np.maximum(share, floor), np.maximum(either, floor)
+        return either * share, _merits(either * share, either * (1 - share))
 
-    def _fitted(self) -> np.ndarray:
-        if self._correction is None:
-            weights = np.zeros(2 + len(TRAITS))
-            rows = np.concatenate([np.empty((0, 1 + len(weights))), *self._lessons])
-            fixed, terms = rows[:, 0], rows[:, 1:]
-            for _ in range(4):  # Logistic regression by Newton's method.
-                chance = _logistic(2 * terms[:, 0] + terms @ weights)
-                curvature = (terms.T * chance * (1 - chance)) @ terms + RECORD_L2_WEIGHT * np.eye(
-                    len(weights)
-                )
-                weights += np.linalg.solve(curvature, terms.T @ (fixed - chance) - RECORD_L2_WEIGHT * weights)
-            self._correction = weights
-        return self._correction
+    def _fitted(self) -> tuple[np.ndarray, np.ndarray]:
+        weights = np.zeros(2 + len(TRAITS))
+        rows = np.concatenate([np.empty((0, 3 + len(weights))), *self._lessons])
+        of_terms = (rows[:, 0] @ rows[:, 1:3] + TERM_PRIOR[0]) / (rows[:, 1:3].sum(axis=0) + TERM_PRIOR[1])
+        rows = rows[2 * rows[:, 3] > MIN_LOG_ODDS]
+        fixed, inputs = rows[:, 0], rows[:, 3:]
+        for _ in range(4):  # Logistic regression by Newton's method.
+            chance = _logistic(2 * inputs[:, 0] + inputs @ weights)
+            curvature = (inputs.T * chance * (1 - chance)) @ inputs + RECORD_L2_WEIGHT * np.eye(len(weights))
+            weights += np.linalg.solve(curvature, inputs.T @ (fixed - chance) - RECORD_L2_WEIGHT * weights)
+        return weights, of_terms
 
 
-def _terms(features: np.ndarray, chances: np.ndarray) -> np.ndarray:
+def _merits(fixed: np.ndarray, left_alone: np.ndarray) -> np.ndarray:
+    return fixed - HARM_WEIGHT * left_alone - MARGIN
+
+
+def _inputs(features: np.ndarray, chances: np.ndarray) -> np.ndarray:
     log_odds = np.clip(np.log(chances[:, FIXED] / chances[:, LEFT_ALONE]), -6, 6)
     return np.column_stack([log_odds / 2, np.ones(len(chances)), features[:, TRAITS]])
 

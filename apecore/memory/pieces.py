@@ -9,7 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from apecore.storage.corpus import Words
-from apecore.text.scripts import UNSPACED
+from apecore.text.scripts import DENSE, KANA, UNSPACED
 from apecore.text.spacing import shapes
 from apecore.text.tokens import gaps_around, surface
 
@@ -21,6 +21,8 @@ TAIL_LETTERS, TAIL_BITS = 3, 10
 # A key is a polynomial in the letters, so that of a word with another ending can be worked out from it.
 BASE, MASK = 0x3B9ACA07, (1 << 31) - 1
 SOURCE_BUCKETS = 1 << 20
+IS_CONTENT, MIN_CONTENT_LETTERS = 1, 4  # The last bit of a plain key.
+IS_DENSE = re.compile(f"(?![{KANA}])[{DENSE}]").search
 IS_UNSPACED = re.compile(f"[{UNSPACED}]").search
 _CHARACTERS = re.compile(f"[{UNSPACED}]|[^{UNSPACED}]+")
 _SOURCE_PIECES = re.compile(rf"[^\W{UNSPACED}]+|\S")
@@ -72,14 +74,11 @@ def polynomial(letters: str) -> int:
     return value
 
 
-def is_cased(piece: str) -> bool:
-    return piece.isalpha() and piece.lower() != piece.upper()
-
-
 @lru_cache(1 << 17)
 def plain_key(piece: str) -> int:
     """The same in the source and in its translation, for a name or a mark of any case or width."""
-    return _hash(unicodedata.normalize("NFKC", piece).lower()) % SOURCE_BUCKETS
+    content = piece.isalpha() and (len(piece) >= MIN_CONTENT_LETTERS or bool(IS_DENSE(piece)))
+    return 2 * _hash(unicodedata.normalize("NFKC", piece).lower()) % SOURCE_BUCKETS + IS_CONTENT * content
 
 
 def source_keys(src: str | None) -> list[int]:

@@ -7,8 +7,8 @@ from itertools import accumulate
 import numpy as np
 
 from apecore.editing.corrector import Segment
-from apecore.memory.evidence import FIXED, LEFT_ALONE, OTHER, gather
-from apecore.memory.index import N_FIXES, Index, numbers
+from apecore.memory.candidates import gather
+from apecore.memory.index import N_FIXES, N_SEEDED, Index, numbers
 from apecore.memory.lessons import (
     FIX_COLUMNS,
     MAX_PIECES,
@@ -24,6 +24,7 @@ from apecore.memory.lessons import (
 from apecore.memory.odds import RECORD_LESSONS, Network, RunningRecord
 from apecore.memory.pieces import COLUMNS, SOURCE_BUCKETS, Pieces, source_keys
 from apecore.memory.rewriting import word_edit
+from apecore.memory.sightings import FIXED, LEFT_ALONE, OTHER
 from apecore.text.edits import WordEdit
 
 BATCH_SIZE = 200  # Segments whose features are held at once.
@@ -41,6 +42,7 @@ class Rules:
         self._marks = np.zeros(SOURCE_BUCKETS, np.int32)
         self._rewrites: list[tuple[int, bytes]] = []  # Each lesson's, after the number of its first fix.
         self._store(seed)
+        self.index.sizes[N_SEEDED] = len(seed)
         self.add(taught)
 
     def add(self, lessons: Sequence[Lesson]) -> None:
@@ -74,8 +76,9 @@ class Rules:
     ) -> list[tuple[list[int], float, float]]:
         """The candidates that are expected to help, each with its chance and its merit."""
         candidates, features = self.candidates(pieces, sources)
-        chances, merits = self.record.merits(features, self.network.chances(features))
-        good = (merits > 0) & ((candidates[:, -1] >= self._seeded) | (chances >= self._seed_threshold))
+        taught = candidates[:, -1] >= self._seeded
+        chances, merits = self.record.merits(features, self.network.chances(features), taught)
+        good = (merits > 0) & (taught | (chances >= self._seed_threshold))
         return list(
             zip(candidates[good].tolist(), chances[good].tolist(), merits[good].tolist(), strict=True)
         )

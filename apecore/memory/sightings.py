@@ -25,7 +25,9 @@ MAX_SIGHTINGS = MAX_ALONE + 3 * MAX_IN_CONTEXT
 MAX_CONTEXT = 8
 # A sighting: its place, the fix made there or -1, whether it was left alone, and how many pieces agree.
 PLACE, FIX, KEPT, LEFT, RIGHT, SHAPE_LEFT, SHAPE_RIGHT = range(7)
-SIGHTING_COLUMNS = 7
+ANCHORED, SHARES_SOURCE = 7, 8  # Its source has this place's source word; any content word of this source.
+SIGHTING_COLUMNS = 9
+FIXED, LEFT_ALONE, OTHER, IRRELEVANT = range(4)  # What a sighting says of one rule.
 
 
 span = inlined(lessons.span)
@@ -62,7 +64,7 @@ def find_sightings(
             wanted -= 1
             if pieces[start, VISIT] != visit:
                 pieces[start, VISIT], found[count, PLACE] = visit, start
-                found[count, FIX] = -1
+                found[count, FIX], found[count, ANCHORED] = -1, 0
                 for fix in range(pieces[start, FIXES], pieces[start + 1, FIXES]):
                     if index.fixes[fix, PATTERN] == pattern:
                         found[count, FIX] = fix

@@ -85,6 +85,16 @@ def test_a_post_edit_given_twice_counts_once():
     assert team.memory.rules()[0].times == 2
 
 
+def test_the_source_decides_between_two_fixes_of_one_word():
+    team = Team()
+    for frames in (FRAMES[:2], FRAMES[2:4], FRAMES[4:6], FRAMES[6:]):
+        team.learn(
+            lessons(frames, "file", "registro", "archivo") + lessons(frames, "log", "registro", "diario")
+        )
+    assert team.edit("Send that file tomorrow.", "Envía ese registro mañana.") == "Envía ese archivo mañana."
+    assert team.edit("Send that log tomorrow.", "Envía ese registro mañana.") == "Envía ese diario mañana."
+
+
 def test_rules_generalise_over_endings():
     team = Team()
     verbs = {
