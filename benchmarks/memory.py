@@ -4,7 +4,10 @@
 """
 
 import json
+import re
 import sys
+import tempfile
+import time
 from itertools import groupby
 from pathlib import Path
 from statistics import mean
@@ -13,11 +16,24 @@ from apecore.evaluation.replay import replay
 from apecore.memory.memory import Memory
 from apecore.memory.odds import Network
 from apecore.memory.store import PostEdit
+from apecore.metrics.scorer import Scorer
+from apecore.storage.lines import read_lines
+from apecore.text.edits import differences
 from benchmarks.fit_memory import STREAMS, fit, languages
-from benchmarks.timing import DATA
+from benchmarks.timing import DATA, LUIGI, POSTEDIT, measure
+from pipeline import PostEditor
 from pipeline.teaching import editor_of, new_text
 
 TUNED_ON = ("es-AR", "hu", "cy", "zh-TW")
+POSTGRES = DATA / "postgres-en-es"
+CHANGES_OF_TERM = [
+    ("file", "archivo", "fichero"),
+    ("directory", "directorio", "carpeta"),
+    ("cluster", "grupo", "clúster"),
+    ("backup", "respaldo", "copia de seguridad"),
+    ("option", "opción", "alternativa"),
+    ("server", "servidor", "anfitrión"),
+]
 
 
 def records(path: Path) -> list[dict[str, str]]:
@@ -46,6 +62,123 @@ def streams() -> None:
     print("| Mean | | {:.1f}% | {:.1f}% |\n".format(*map(mean, zip(*figures, strict=True))))
 
 
+def train_phrases(folder: Path, stages: str) -> float:
+    """Into `folder / "model"`. Returns the CPU seconds."""
+    files = ["--train", POSTGRES / "train.jsonl", "--source-lang", "en", "--target-lang", "es"]
+    return measure(
+        [*LUIGI, "TrainChainedAPE", *files, "--stages", stages, "--threads", "1"], folder
+    ).cpu_seconds
+
+
+def sides(rows: list[dict[str, str]], *names: str) -> list[list[str]]:
+    return [[row[name] for row in rows] for name in names or ("mt", "pe", "src")]
+
+
+def texts(editor: PostEditor, rows: list[dict[str, str]]) -> list[str]:
+    return [result.text for result in editor.edit(*sides(rows, "mt", "src"))]
+
+
+def postgres(model: Path) -> None:
+    job, editor = records(POSTGRES / "job.jsonl"), PostEditor.load(model)
+    words = re.compile(r"\w+|\S").findall
+    before = texts(editor, job)
+    outputs, post_edits = list(map(words, before)), [words(row["pe"]) for row in job]
+    firsts: dict[tuple[str, str], int] = {}
+    for index, (old, new) in enumerate(zip(outputs, post_edits, strict=True)):
+        for start, end, first, last in differences(old, new):
+            pair = "".join(old[start:end]), "".join(new[first:last])
+            if end - start == last - first == 1 and all(word.isalpha() and len(word) > 3 for word in pair):
+                firsts.setdefault(pair, index)
+    right = wanted = 0
+    for (old, new), first in firsts.items():
+        later = [
+            at
+            for at in range(first + 1, len(job))
+            if old in outputs[at] and job[at]["src"] != job[first]["src"]
+        ]
+        same = [job[at] for at in later if new in post_edits[at] and old not in post_edits[at]]
+        if old.lower() != new.lower() and len(same) >= 3 and 2 * len(same) > len(later):
+            editor.learn(*sides([job[first]]))
+            right, wanted = (
+                right + sum(new in words(text) for text in texts(editor, same)),
+                wanted + len(same),
+            )
+            editor.forget(*sides([job[first]]))
+    print(f"Words that the translators go on fixing, right after their first fix: {right} of {wanted}")
+    right = wanted = 0
+    for source, old, new in CHANGES_OF_TERM:
+        first, *later = (
+            at for at, row in enumerate(job) if source in words(row["src"]) and old in outputs[at]
+        )
+        lesson = sides([job[first] | {"pe": re.sub(rf"\b{old}\b", new, before[first])}])
+        editor.learn(*lesson)
+        right, wanted = (
+            right + sum(new in text for text in texts(editor, [job[at] for at in later])),
+            wanted + len(later),
+        )
+        editor.forget(*lesson)
+    print(
+        f"Terms changed in one segment, against the training data, right in the others: {right} of {wanted}"
+    )
+    scorer = Scorer("es", metrics=["ter"])
+    editor.learn(*sides(job[:200]))
+    [pe] = sides(job[200:], "pe")
+    ters = [
+        scorer.scores(scorer.statistics(each, pe))["ter"] for each in (before[200:], texts(editor, job[200:]))
+    ]
+    print("TER of the rest of the job, before and after learning its first 200: {} and {}".format(*ters))
+    learnt = editor.learn(*sides(job))
+    back = sum(map(str.__eq__, texts(editor, job), *sides(job, "pe")))
+    print(f"{learnt}\nCome back as written: {back:,} ({back / len(job):.1%})\n")
+
+
+def filler(start: int, end: int) -> list[list[str]]:
+    """Apertium's triples over and over, each made distinct by a made-up word."""
+    lines = [list(read_lines(DATA / "apertium-en-es" / f"train.{side}")) for side in ("mt", "pe", "src")]
+    letters = str.maketrans("0123456789", "bakelimotu")
+    return [
+        [f"{side[at % len(side)]} {str(at).translate(letters)}" for at in range(start, end)] for side in lines
+    ]
+
+
+def scale(model: Path, sizes: tuple[int, ...] = (0, 10_000, 1_000_000)) -> None:
+    """`model` has only the phrase stage."""
+    job, stored = records(POSTGRES / "job.jsonl"), 0
+    rows = job[1000:] + records(POSTGRES / "train.jsonl")
+    lines = model.with_name("lines.jsonl")
+    lines.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    print("| Stored | Learning 200: CPU s | Wall s | Segments a second | `apply`, in all: CPU s | Peak MB |")
+    print("|--:|--:|--:|--:|--:|--:|")
+    for step, size in enumerate(sizes):
+        editor = PostEditor.load(model, threads=1)
+        while stored < size:
+            stored += editor.learn(*filler(stored, min(size + size // 50, stored + 500_000))).learnt
+        cost = measure([*POSTEDIT, "apply", model, "--mt", lines, "--threads", "1"])
+        texts(editor, rows[:500])
+        started = time.process_time()
+        texts(editor, rows)
+        speed = len(rows) / (time.process_time() - started)
+        learning = "| "
+        if size:
+            editor.learn(*sides(job[800:1000]))
+            started, wall = time.process_time(), time.monotonic()
+            editor.learn(*sides(job[200 * step : 200 * step + 200]))
+            learning = f"{time.process_time() - started:.2f} | {time.monotonic() - wall:.2f} "
+        print(
+            f"| {stored:,} | {learning}| {speed:,.0f} | {cost.cpu_seconds:.1f} | {cost.peak_megabytes:.0f} |",
+            flush=True,
+        )
+
+
+def main(parts: list[str]) -> None:
+    if "streams" in parts:
+        streams()
+    for part, stages in ((postgres, "memory,phrase"), (scale, "phrase")):
+        if part.__name__ in parts:
+            with tempfile.TemporaryDirectory() as folder:
+                print(f"Training --stages {stages}: {train_phrases(Path(folder), stages):.0f} CPU seconds\n")
+                part(Path(folder, "model"))
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("streams", "postgres", "scale"):
-        globals()[part]()
+    main(sys.argv[1:] or ["streams", "postgres", "scale"])

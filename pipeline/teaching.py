@@ -4,14 +4,14 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import compress, takewhile
 from pathlib import Path
 
-from apecore.editing.corrector import Segment, make_segments, proposals
+from apecore.editing.corrector import Segment, make_segments
 from apecore.editing.editor import Editor
 from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.kinds import BEST, MODES
-from apecore.editing.loading import Step, TextSettings, load_editor, load_judge, load_system
-from apecore.editing.system import System
+from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.errors import UserError
 from apecore.languages import CODE, same_language
 from apecore.memory.memory import Learnt, Memory
@@ -19,7 +19,6 @@ from apecore.memory.store import PostEdit, Store
 from apecore.settings import Runtime
 from apecore.storage.files import check_output, file_digest, write_json
 from apecore.text.spacing import Spacing
-from apecore.text.tokens import Tokenizers
 from pipeline import model_directory
 from pipeline.kinds import MEMORY, find_kind
 from pipeline.model_directory import MODEL, STORE, Contents, Mode, Model, load_model, open_model
@@ -31,8 +30,6 @@ UNTAUGHT = "It has only a memory, which is empty."
 class Teacher:
     def __init__(self, directory: Path, model: Model) -> None:
         self._directory, self.text = directory.absolute(), model.text
-        text = model.text
-        self._tokenizers = Tokenizers.of(text.source_lang, text.target_lang, text.tokenized)
         weights = self._directory / model.weights
         seeded = any(name.startswith(f"{MEMORY.name}/") for name in model.checksums)
         self.memory = Memory(
@@ -44,29 +41,29 @@ class Teacher:
 
     def _drafts(self, post_edits: Sequence[PostEdit]) -> list[Segment]:
         """What the other stages make of the MT: the rules learn what that still gets wrong."""
-        system = self._system
+        editor = self._editor
         segments = make_segments(
-            self._tokenizers, [each.mt for each in post_edits], [each.src for each in post_edits]
+            editor.tokenizers, [each.mt for each in post_edits], [each.src for each in post_edits]
         )
-        edits = iter(proposals(system, [each for each in segments if each.src or not system.needs_source]))
-        return [
-            system.edited(each, next(edits)) if each.src or not system.needs_source else each
-            for each in segments
-        ]
+        able = [bool(each.src) or not editor.corrector.needs_source for each in segments]
+        drafts = iter(editor.drafts(list(compress(segments, able))))
+        return [next(drafts) if fit else each for each, fit in zip(segments, able, strict=True)]
 
     @cached_property
-    def _system(self) -> System:
-        """The stages up to the first that needs PyTorch, which would make learning take minutes."""
-        return load_model(self._directory, self._load_system)
+    def _editor(self) -> Editor:
+        return load_model(self._directory, self._load_quick_stages)
 
-    def _load_system(self, model: Model) -> System:
-        weights, steps = self._directory / model.weights, []
-        for each in model.modes[BEST].steps:
-            if "torch" in (kind := find_kind(each.stage)).libraries:
-                break
-            steps.append(Step(kind, each.mode, weights / each.stage, weights / each.calibration))
-        judge = load_judge(model.text, weights / LEXICON) if model.text.judge and steps else None
-        return load_system(steps, weights / "spacing.json", make_runtime("cpu", None, None), judge)
+    def _load_quick_stages(self, model: Model) -> Editor:
+        weights = self._directory / model.weights
+        steps = [
+            Step(find_kind(each.stage), each.mode, weights / each.stage, weights / each.calibration)
+            for each in model.modes[BEST].steps
+        ]
+        quick, runtime = (
+            list(takewhile(lambda step: not step.kind.is_slow, steps)),
+            make_runtime("cpu", None, None),
+        )
+        return load_editor(quick, model.text, weights / "spacing.json", runtime, lexicon=weights / LEXICON)
 
 
 def open_teacher(directory: Path) -> Teacher:

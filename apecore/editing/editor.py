@@ -1,7 +1,8 @@
 """Post-editing the user's own strings, with any corrector."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import msgspec
 
@@ -11,6 +12,7 @@ from apecore.editing.grouping import regroup
 from apecore.editing.guards import Guard
 from apecore.editing.revision import Revision
 from apecore.editing.rewrite import Edit, splice
+from apecore.editing.system import System
 from apecore.errors import UserError
 from apecore.text.edits import WordEdit
 from apecore.text.limits import Limits
@@ -32,6 +34,19 @@ class Result(msgspec.Struct, frozen=True, gc=False):
     refused: tuple[str, ...] = ()
 
 
+class Remembering(Corrector, Protocol):
+    """A corrector that is taught while it is in use, and knows some segments by heart."""
+
+    stage: str  # The name on its edits.
+
+    def recall(self, segments: Sequence[Segment]) -> list[Result | None]: ...
+
+    def has_rules(self) -> bool: ...
+
+    def new_terms(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+        """Those of its edits that put in a term that was taught since the training."""
+
+
 @dataclass
 class Editor:
     """Turns a corrector's proposals into spans of the user's strings, unless a guard refuses them."""
@@ -41,8 +56,9 @@ class Editor:
     spacing: Spacing
     guards: Sequence[Guard] = ()
     min_confidence: float = 0.0
-    # Each segment's earlier post-edit, if it has one. That is the user's own word, so no guard sees it.
-    recall: Callable[[Sequence[Segment]], list[Result | None]] = lambda segments: [None] * len(segments)
+    # It edits what the guards let through, so that it sees what is still wrong, and passes them in turn.
+    last: Remembering | None = None
+    last_learns_from_mt: bool = False  # It cannot run the corrector, so it may have to overrule it.
     refuses_raw_text: bool = False
 
     def edit(
@@ -60,7 +76,8 @@ class Editor:
         segments = make_segments(
             self.tokenizers, list(map(composed, mt)), src and list(map(composed, src)), ids, limits
         )
-        known = self.recall(segments)
+        # An earlier post-edit is the user's own word, so no guard sees it.
+        known = self.last.recall(segments) if self.last else [None] * len(segments)
         edited = iter(self._edit([each for each, old in zip(segments, known, strict=True) if not old]))
         results = [old or next(edited) for old in known]
         for index, (text, segment) in enumerate(zip(mt, segments, strict=True)):
@@ -71,19 +88,64 @@ class Editor:
                 )
         return results
 
+    def drafts(self, segments: Sequence[Segment]) -> list[Segment]:
+        """What the corrector and the guards make of the segments, as `last` is given it."""
+        return list(map(self._draft, segments, self._revise(segments)))
+
     def _edit(self, segments: Sequence[Segment]) -> list[Result]:
-        return [
-            self.apply(segment, edits)
-            if edits
-            else Result(segment.mt, [], is_too_long(segment, self.corrector), tuple(segment.refused))
-            for segment, edits in zip(segments, proposals(self.corrector, segments), strict=True)
+        revisions = self._revise(segments)
+        too_long = [
+            not revision and is_too_long(each, self.corrector)
+            for each, revision in zip(segments, revisions, strict=True)
         ]
+        if self.last and self.last.has_rules():
+            if self.last_learns_from_mt:
+                edited = [revision for revision in revisions if revision and revision.taken]
+                for each, edits in zip(
+                    edited, self.last.new_terms([each.segment for each in edited]), strict=True
+                ):
+                    each.displace(self._sure(each.segment, edits))
+            drafts = list(map(self._draft, segments, revisions))
+            for index, edits in enumerate(proposals(self.last, drafts)):
+                if edits and not too_long[index]:
+                    revisions[index] = revision = revisions[index] or Revision(
+                        segments[index], self.spacing, self.guards
+                    )
+                    revision.follow(self._sure(drafts[index], edits))
+        return list(map(_result, segments, revisions, too_long))
 
     def apply(self, segment: Segment, edits: Sequence[WordEdit]) -> Result:
         """Make those of the proposed `edits` that are sure enough, and safe."""
-        edits = regroup(segment.words, edits)
-        if self.min_confidence:
-            edits = [edit for edit in edits if edit.confidence >= self.min_confidence]
+        return _result(segment, self._revision(segment, edits), False)
+
+    def _revise(self, segments: Sequence[Segment]) -> list[Revision | None]:
+        proposed = zip(segments, proposals(self.corrector, segments), strict=True)
+        return [self._revision(segment, edits) if edits else None for segment, edits in proposed]
+
+    def _revision(self, segment: Segment, edits: Sequence[WordEdit]) -> Revision:
         revision = Revision(segment, self.spacing, self.guards)
-        revision.take_safe(edits)
-        return Result(revision.draft.text, revision.draft.edits, False, (*segment.refused, *revision.refused))
+        revision.take_safe(self._sure(segment, edits))
+        return revision
+
+    def _sure(self, segment: Segment, edits: Sequence[WordEdit]) -> list[WordEdit]:
+        return (
+            [edit for edit in regroup(segment.words, edits) if edit.confidence >= self.min_confidence]
+            if edits
+            else []
+        )
+
+    def _draft(self, segment: Segment, revision: Revision | None) -> Segment:
+        if not (revision and revision.taken):
+            return segment
+        text, words, _ = revision.draft
+        if any(
+            "'" in word for edit in revision.taken for word in edit.words
+        ):  # `text` may spell it otherwise.
+            return System([], self.spacing).edited(segment, revision.taken)
+        return Segment(text, segment.src, words, segment.tokenizers)
+
+
+def _result(segment: Segment, revision: Revision | None, too_long: bool) -> Result:
+    if not revision:
+        return Result(segment.mt, [], too_long, tuple(segment.refused))
+    return Result(revision.draft.text, revision.draft.edits, False, (*segment.refused, *revision.refused))

@@ -45,3 +45,8 @@ class Kind:
     programs: Callable[[Runtime], list[Path]] = lambda runtime: []
     figures: tuple[str, ...] = ()
     gated: bool = True
+
+    @property
+    def is_slow(self) -> bool:
+        """Too slow to run while the memory learns, which takes seconds and needs no PyTorch."""
+        return "torch" in self.libraries

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import msgspec
 
 from apecore.editing.calibration import Calibrated, Calibration
-from apecore.editing.corrector import Corrector, Segment
-from apecore.editing.editor import Editor, Result
+from apecore.editing.editor import Editor, Remembering
 from apecore.editing.guards import Guard, protecting, within_limits
 from apecore.editing.judge.judge import Judge
 from apecore.editing.judge.lexicon import Lexicon
@@ -41,14 +40,6 @@ class Step(NamedTuple):
     calibration: Path
 
 
-class Remembering(Corrector, Protocol):
-    """A corrector that also knows some segments by heart."""
-
-    stage: str  # The name on its edits.
-
-    def recall(self, segments: Sequence[Segment]) -> list[Result | None]: ...
-
-
 def load_system(steps: Sequence[Step], spacing: Path, runtime: Runtime, judge: Judge | None = None) -> System:
     calibrated = [
         Calibrated(kind.load(weights, runtime, mode), read_json(calibration, Calibration), kind.name)
@@ -75,8 +66,6 @@ def load_editor(
 ) -> Editor:
     judge = load_judge(text, lexicon, memory.stage if memory else None)
     system = load_system(steps, spacing, runtime, judge if text.judge else None)
-    if memory:
-        system = System([*system.correctors, memory], system.spacing)
     tokenizers = Tokenizers.of(text.source_lang, text.target_lang, text.tokenized)
     guards: list[Guard] = [within_limits]
     guards += [protecting(Protection(text.protected_terms))] if text.protect else []
@@ -85,6 +74,5 @@ def load_editor(
     corrector = Respaced(system, respacing) if respacing.rules else system
     editor = Editor(corrector, tokenizers, system.spacing, guards, min_confidence)
     editor.refuses_raw_text = judge.lexicon.punctuation_apart
-    if memory:
-        editor.recall = memory.recall
+    editor.last, editor.last_learns_from_mt = memory, any(step.kind.is_slow for step in steps)
     return editor

@@ -9,6 +9,7 @@ from apecore.editing.guards import LAYOUT, Draft, Guard
 from apecore.editing.mnemonics import with_marks
 from apecore.editing.rewrite import splice, to_spans
 from apecore.editing.salvage import spare_placeholder
+from apecore.editing.system import compose
 from apecore.text.edits import WordEdit, apply_edits, group_edits
 from apecore.text.spacing import Spacing
 
@@ -60,8 +61,39 @@ class Revision:
 
     def take(self, edits: Sequence[WordEdit]) -> str | None:
         """Make these edits too, or say why not."""
+        return self._become([*self.taken, *edits])
+
+    def follow(self, later: list[WordEdit]) -> None:
+        """Make the safe ones of some edits to the draft. A refused one takes no earlier edit with it."""
+        words, first = self.segment.words, self.taken
+        if later and self._become(compose(words, first, later)):
+            made: list[WordEdit] = []
+            for group in sorted(group_edits(later), key=lambda group: -group[0].confidence)[:MAX_TRIALS]:
+                trial = sorted(made + group, key=lambda edit: edit[:2])
+                if reason := self._become(compose(words, first, trial)):
+                    self.refused.append(reason)
+                else:
+                    made = trial
+
+    def displace(self, edits: list[WordEdit]) -> None:
+        """Make each of these edits to the MT, if it is safe, in place of those that it overlaps."""
+        for edit in edits[:MAX_TRIALS]:
+            rivals = {old.group for old in self.taken if old.start < edit.end and edit.start < old.end}
+            if rivals and not any(
+                set(edit.words) <= set(old.words) for old in self.taken if old.group in rivals
+            ):
+                self._become(
+                    [
+                        *(old for old in self.taken if old.group not in rivals),
+                        edit._replace(group=min(rivals)),
+                    ]
+                )
+
+    def _become(self, edits: list[WordEdit]) -> str | None:
         text, words = self.segment.mt, self.segment.words
-        trial = sorted([*self.taken, *edits], key=lambda edit: edit[:2])
+        if not (trial := sorted(edits, key=lambda edit: edit[:2])):
+            self.draft, self.taken = Draft(text, words, []), []
+            return None
         spans = to_spans(text, *with_marks(text, words, trial), self._spacing)
         if spans is None:
             return LAYOUT

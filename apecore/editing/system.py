@@ -54,13 +54,13 @@ def compose(words: Words, first: list[WordEdit], second: list[WordEdit]) -> list
     for start, end, earlier, later in _clusters(first, second):
         shifted = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in later]
         new = tuple(apply_edits(middle[start:end], shifted))
+        gaps = _gaps(end - start, earlier, growth - start, shifted)
         start -= growth
         growth += sum(len(edit.words) - (edit.end - edit.start) for edit in earlier)
         end -= growth
         parts = earlier + later
         merged = list({member.group: member for part in parts for member in groups[part.group]}.values())
         groups.update(dict.fromkeys((member.group for member in merged), merged))
-        gaps = parts[0].gaps if len(parts) == 1 else ()
         if gaps or new != tuple(words[start:end]):
             composed.append(parts[-1]._replace(start=start, end=end, words=new, gaps=gaps))
     return [
@@ -70,6 +70,17 @@ def compose(words: Words, first: list[WordEdit], second: list[WordEdit]) -> list
         )
         for edit in composed
     ]
+
+
+def _gaps(size: int, earlier: list[WordEdit], shift: int, later: list[WordEdit]) -> tuple[str | None, ...]:
+    """Those that either stage gives a stretch of the middle text, which `later` indexes."""
+    gaps: list[str | None] = [None] * (size + 1)
+    for edit in earlier:
+        gaps[edit.start + shift : edit.start + shift + len(edit.gaps)] = edit.gaps
+        shift += len(edit.words) - (edit.end - edit.start)
+    for edit in reversed(later):
+        gaps[edit.start : edit.end + 1] = edit.gaps or [None] * (len(edit.words) + 1)
+    return tuple(gaps) if any(gap is not None for gap in gaps) else ()
 
 
 def _clusters(

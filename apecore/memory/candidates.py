@@ -112,11 +112,9 @@ def gather(
                             continue  # It was only ever made for another sense of the word.
                         new = is_new_term(index, found, size, outcomes, latest, clear)
                         row[NEW_TERM_IN_PART if fix[EXTENT] == PART else NEW_TERM] = new
-                    lesson = index.pieces[found[latest, PLACE], LESSON]
-                    for column, value in enumerate(
-                        (segment, at, pattern, np.int64(found[latest, FIX]), np.int64(lesson))
-                    ):
-                        candidates[count, column] = value
+                    candidates[count, 0], candidates[count, 1], candidates[count, 2] = segment, at, pattern
+                    candidates[count, 3] = found[latest, FIX]
+                    candidates[count, 4] = index.pieces[found[latest, PLACE], LESSON]
                     count += 1
         for key in source:
             marks[key] = 0

@@ -37,8 +37,9 @@ OF_RULE, OF_FLUENCY, OF_RECORD = 0, 17, 29
 OF_SOURCE = OF_RECORD + N_OVERALL + 4 * CONTEXTS
 FEATURES, NEED_SOURCE = OF_SOURCE + 17, OF_SOURCE - 4
 NEW_TERM, NEW_TERM_IN_PART = 15, 16
+TIMES_FIXED = OF_RECORD + N_OVERALL  # Like all counts, as log(1 + n).
 # The features that the running record weighs anew: what sort of rule it is, and how often it held.
-TRAITS = [2, 3, 4, 6, 7, 10, 12, OF_RECORD + N_OVERALL]
+TRAITS = [2, 3, 4, 6, 7, 10, 12, TIMES_FIXED]
 _LOG = np.log1p(np.arange(256)).astype(np.float32)
 
 

@@ -12,6 +12,7 @@ from zlib import crc32
 import msgspec
 from rapidfuzz.distance import Indel, Prefix
 
+from apecore.editing.composing import composed
 from apecore.editing.corrector import Segment
 from apecore.memory.pieces import (
     IS_CONTENT,
@@ -70,7 +71,7 @@ decode_rewrites = msgspec.msgpack.Decoder(list[Rewrite]).decode
 
 
 def make_lesson(draft: Segment, pe: str) -> bytes | None:
-    tokenizer = draft.tokenizers.target
+    tokenizer, pe = draft.tokenizers.target, composed(pe)
     old = Pieces.of(draft.mt, draft.words, tokenizer.tokenized)
     new = old if pe == draft.mt else Pieces.of(pe, tokenizer.words(pe), tokenizer.tokenized)
     if max(len(old.texts), len(new.texts)) > MAX_PIECES:

@@ -84,10 +84,16 @@ class Memory:
                 return [None] * len(segments)
             return [exact.recall(segment, find) if segment.words else None for segment in segments]
 
-    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+    def has_rules(self) -> bool:
+        return self._current_rules() is not None
+
+    def propose(self, segments: Sequence[Segment], only_new_terms: bool = False) -> list[list[WordEdit]]:
         with LOCK:
             rules = self._current_rules()
-            return rules.propose(segments) if rules else [[] for _ in segments]
+            return rules.propose(segments, only_new_terms) if rules else [[] for _ in segments]
+
+    def new_terms(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+        return self.propose(segments, only_new_terms=True)
 
     def rules(self, limit: int = 50) -> list["Rule"]:
         """The fixes that translators have made most often, each with its record and examples."""
@@ -132,7 +138,7 @@ class Memory:
 
     def learn(self, post_edits: Sequence[PostEdit], drafter: Drafter) -> Learnt:
         reasons = list(map(reason_to_refuse, post_edits))
-        fit = [each for each, reason in zip(post_edits, reasons, strict=True) if not reason]
+        fit = [each.composed() for each, reason in zip(post_edits, reasons, strict=True) if not reason]
         for start in range(0, len(fit), BATCH_SIZE):
             batch = fit[start : start + BATCH_SIZE]
             lessons: list[bytes | None] = [None] * len(batch)
@@ -145,6 +151,7 @@ class Memory:
 
     def forget(self, post_edits: Sequence[PostEdit]) -> Forgotten:
         """Each is also barred from any seed, this one or a later one."""
+        post_edits = [each.composed() for each in post_edits]
         with self._store.writing() as store, self._seed.reading() as seed:
             found = [(_copies(store, each), _copies(seed, each)) for each in post_edits]
             known = sum(

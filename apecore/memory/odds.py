@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apecore.kernels import kernel
-from apecore.memory.evidence import NEW_TERM, NEW_TERM_IN_PART, TRAITS
+from apecore.memory.evidence import NEW_TERM, NEW_TERM_IN_PART, TIMES_FIXED, TRAITS
 from apecore.memory.sightings import FIXED, LEFT_ALONE, OTHER
 from apecore.storage.files import read_json
 
@@ -77,9 +77,11 @@ class RunningRecord:
         self._fit: tuple[np.ndarray, np.ndarray] | None = None
 
     def add(self, features: np.ndarray, chances: np.ndarray, outcomes: np.ndarray) -> None:
-        # New terms have a record of their own, where the network would not have made them.
-        doubted = features[:, TERMS] * (_merits(chances[:, FIXED], chances[:, LEFT_ALONE]) <= 0)[:, None]
-        rows = np.column_stack([outcomes == FIXED, doubted, _inputs(features, chances)])
+        # Terms have a record of their own, from those that were fixed just once, or that the network doubts.
+        new = (features[:, TIMES_FIXED] < 1) | (_merits(chances[:, FIXED], chances[:, LEFT_ALONE]) <= 0)
+        rows = np.column_stack(
+            [outcomes == FIXED, features[:, TERMS] * new[:, None], _inputs(features, chances)]
+        )
         self._lessons.append(rows[outcomes != OTHER])
         self._fit = None
 

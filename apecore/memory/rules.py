@@ -21,7 +21,7 @@ from apecore.memory.lessons import (
     pack,
     span,
 )
-from apecore.memory.odds import RECORD_LESSONS, Network, RunningRecord
+from apecore.memory.odds import RECORD_LESSONS, TERMS, Network, RunningRecord
 from apecore.memory.pieces import COLUMNS, SOURCE_BUCKETS, Pieces, source_keys
 from apecore.memory.rewriting import word_edit
 from apecore.memory.sightings import FIXED, LEFT_ALONE, OTHER
@@ -72,13 +72,15 @@ class Rules:
         return gather(self.index, queries, ends // COLUMNS, numbers(sources), source_ends, self._marks)
 
     def worth_making(
-        self, pieces: Sequence[bytes], sources: Sequence[bytes]
+        self, pieces: Sequence[bytes], sources: Sequence[bytes], only_new_terms: bool = False
     ) -> list[tuple[list[int], float, float]]:
         """The candidates that are expected to help, each with its chance and its merit."""
         candidates, features = self.candidates(pieces, sources)
         taught = candidates[:, -1] >= self._seeded
         chances, merits = self.record.merits(features, self.network.chances(features), taught)
         good = (merits > 0) & (taught | (chances >= self._seed_threshold))
+        if only_new_terms:
+            good &= taught & features[:, TERMS].any(axis=1)
         return list(
             zip(candidates[good].tolist(), chances[good].tolist(), merits[good].tolist(), strict=True)
         )
@@ -87,16 +89,16 @@ class Rules:
         first, packed = self._rewrites[lesson]
         return decode_rewrites(packed)[fix - first]
 
-    def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+    def propose(self, segments: Sequence[Segment], only_new_terms: bool) -> list[list[WordEdit]]:
         batches = (segments[start : start + BATCH_SIZE] for start in range(0, len(segments), BATCH_SIZE))
-        return [edits for batch in batches for edits in self._propose(batch)]
+        return [edits for batch in batches for edits in self._propose(batch, only_new_terms)]
 
-    def _propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
+    def _propose(self, segments: Sequence[Segment], only_new_terms: bool) -> list[list[WordEdit]]:
         cut = [Pieces.of(each.mt, each.words, each.tokenizers.target.tokenized) for each in segments]
         rows = [each.rows() if len(each.texts) <= MAX_PIECES else b"" for each in cut]
         offers = defaultdict(list)
         for (number, at, pattern, fix, lesson), chance, merit in self.worth_making(
-            rows, [pack(source_keys(each.src)[:MAX_PIECES]) for each in segments]
+            rows, [pack(source_keys(each.src)[:MAX_PIECES]) for each in segments], only_new_terms
         ):
             edit = word_edit(segments[number], cut[number], at, self.rewrite(lesson, fix), round(chance, 4))
             offers[number].append((merit * max(1, span(pattern), len(edit.words)) ** 0.5, edit))

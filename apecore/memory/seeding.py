@@ -62,4 +62,4 @@ def add_exact(folder: Path, post_edits: Iterable[PostEdit]) -> None:
 
 
 def _post_edit(triple: Triple) -> PostEdit:
-    return PostEdit(triple.src or None, triple.mt or "", triple.pe)
+    return PostEdit(triple.src, triple.mt or "", triple.pe).composed()

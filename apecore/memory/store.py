@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from apecore.editing.composing import composed
 from apecore.errors import UserError
 from apecore.storage.files import TEMPORARY
 from apecore.storage.locks import locked
@@ -49,6 +50,10 @@ class PostEdit(NamedTuple):
     mt: str
     pe: str
     context: str | None = None  # The name that its file gives the segment.
+
+    def composed(self) -> "PostEdit":
+        """With its source and MT in the form in which an `Editor` looks them up."""
+        return self._replace(src=composed(self.src) if self.src else None, mt=composed(self.mt))
 
     @property
     def identity(self) -> int:

@@ -56,7 +56,7 @@ class Seed(SystemStage):
         lexicon: Path,
         runtime: Runtime,
     ) -> None:
-        from apecore.editing.loading import load_editor, load_judge, load_system
+        from apecore.editing.loading import load_editor
         from apecore.evaluation.seed_threshold import set_threshold
         from apecore.memory import seeding
         from apecore.memory.memory import Memory
@@ -65,9 +65,9 @@ class Seed(SystemStage):
         folder.mkdir()
         shipped = [Step(**step) for step in system]
         dev = seeding.seed(folder, train, held_out["tune"] + held_out["check"], held_out["test"], tokenizers)
-        others = load_system(shipped, spacing, runtime, load_judge(text, lexicon) if text.judge else None)
-        set_threshold(folder, others, held_out["tune"], tokenizers)
         editor = load_editor(shipped, text, spacing, runtime, memory=Memory(folder), lexicon=lexicon)
+        set_threshold(folder, editor, held_out["tune"])
+        editor.last = Memory(folder)
         for part in ("check", "test"):
             write_json(out / f"{part}.json", decoded(editor, held_out[part]))
         if dev_from_train:

@@ -18,6 +18,7 @@ from apecore.memory.memory import Memory
 from apecore.memory.pieces import Pieces
 from apecore.memory.rewriting import word_edit
 from apecore.memory.store import PostEdit
+from apecore.text.edits import find_edits
 from apecore.text.spacing import Spacing
 from apecore.text.tokens import Tokenizers
 from pipeline.teaching import editor_of, new_text
@@ -93,6 +94,42 @@ def test_the_source_decides_between_two_fixes_of_one_word():
         )
     assert team.edit("Send that file tomorrow.", "Envía ese registro mañana.") == "Envía ese archivo mañana."
     assert team.edit("Send that log tomorrow.", "Envía ese registro mañana.") == "Envía ese diario mañana."
+
+
+def test_a_term_is_used_after_one_fix_until_such_terms_keep_being_undone():
+    team = Team()
+    team.learn(lessons(FRAMES[:1], "file", "fichero", "archivo"))
+    assert team.edit(*NEW) == "Envía ese archivo mañana."
+    for word in ("mapa", "plano", "dato", "caso", "tema", "libro", "marco", "punto"):
+        team.learn(
+            lessons(FRAMES[1:2], word[::-1], word, "objeto") + lessons(FRAMES[2:3], word[::-1], word, word)
+        )
+    assert team.edit(*NEW) == NEW[1]
+
+
+class Rewording:
+    needs_source, max_words = False, 99
+
+    def __init__(self, text):
+        self.text = text
+
+    def propose(self, segments):
+        return [find_edits(each.words, each.tokenizers.target.words(self.text)) for each in segments]
+
+
+def test_rules_edit_what_the_guards_let_through():
+    team = Team()
+    team.learn(lessons(FRAMES[:3], "file", "fichero", "archivo"))
+    team.editor.corrector = Rewording("Manda ese %s mañana.")
+    [result] = team.editor.edit([NEW[1]], [NEW[0]])
+    assert (result.text, result.refused) == ("Manda ese archivo mañana.", ("protected text",))
+
+
+def test_a_taught_term_overrules_a_stage_that_was_too_slow_to_learn_from():
+    team = Team()
+    team.learn(lessons(FRAMES[:1], "file", "fichero", "archivo"))
+    team.editor.corrector, team.editor.last_learns_from_mt = Rewording("Manda ese documento mañana."), True
+    assert team.edit(*NEW) == "Manda ese archivo mañana."
 
 
 def test_rules_generalise_over_endings():
