@@ -21,6 +21,7 @@ from apecore.formats.editing import FileEdit
 from apecore.formats.streams import codec, open_output, writing
 from apecore.progress import Progress, tally
 from apecore.settings import Runtime
+from pipeline import violations
 from pipeline.file_table import file_table, raise_failures
 from pipeline.model_directory import open_model
 from pipeline.model_folder import command_for
@@ -43,6 +44,7 @@ class Request(msgspec.Struct, frozen=True):
     mode: str = "best"
     min_confidence: float = 0.0
     protected_terms: str | None = None
+    glossary: str | None = None
     columns: str | None = None
     mt_command: str | None = None
     encoding: str | None = None
@@ -52,7 +54,7 @@ class Request(msgspec.Struct, frozen=True):
     @property
     def files(self) -> list[Path]:
         """Those that are read beside the files to edit."""
-        return [Path(name) for name in (self.protected_terms,) if name]
+        return [Path(name) for name in (self.protected_terms, self.glossary) if name]
 
     def check(self) -> None:
         if not any(self.mt) and not (self.src and self.mt_command):
@@ -90,6 +92,8 @@ def _load(request: Request, model: Path, runtime: Runtime) -> PostEditor:
         mode=request.mode,
         min_confidence=request.min_confidence,
         protected_terms=_terms(request, model),
+        glossary=request.glossary,
+        encoding=request.encoding,
         **asdict(runtime),
     )
 
@@ -139,7 +143,7 @@ class _Run:
         languages = editor.source_lang, editor.target_lang
         reading = unit.Request(*languages, request.columns, request.encoding)
         reading = reading._replace(all=request.all, annotate=request.annotate, fill=file.fill)
-        too_long = 0
+        too_long, violated = 0, list[Counts]()
         with SpooledTemporaryFile(MAX_EDITS_IN_MEMORY) as spool:
             on_change, before_commit = (
                 partial(self._note_edits, file, spool),
@@ -154,6 +158,7 @@ class _Run:
                         )
                     yield batch
                     too_long += sum([result.too_long for result in batch.results])
+                    violated += violations.rows(batch.ids, batch.results)
                     self.progress.advance(len(batch.mt))
         done = edit.tally
         self.counts[file.path] = {
@@ -163,6 +168,7 @@ class _Run:
             "changed": done.changed,
             "left_alone": dict(done.left_alone + Counter({"too long for the model": too_long})),
             "why_unchanged": why_unchanged,
+            "violations": violated,
         }
 
     def _source_advice(self, path: Path) -> str:
@@ -204,8 +210,9 @@ def describe(plan: Plan, counts: list[Counts]) -> list[str]:
     for language, why in {each["language"]: each["why_unchanged"] for each in done}.items():
         model = f"The model for {language}" if plan.is_mirrored else "This model"
         text += f" {model} returns the MT unchanged. {why}" if why else ""
+    ending = [text, *violations.describe_violations(plan, counts)]
     if not plan.is_mirrored:
-        return [text]
+        return ending
     names = ["segments", *["filled"] * fills, "changed"]
     rows = {
         file.name: (
@@ -218,7 +225,7 @@ def describe(plan: Plan, counts: list[Counts]) -> list[str]:
         )
         for file, each in zip(plan.files, counts, strict=True)
     }
-    return [*file_table(["Language", *map(str.title, names)], rows, "Left alone"), text]
+    return [*file_table(["Language", *map(str.title, names)], rows, "Left alone"), *ending]
 
 
 def check_counts(plan: Plan, counts: list[Counts]) -> None:

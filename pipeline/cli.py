@@ -10,7 +10,7 @@ from apecore.errors import UserError, explain
 from apecore.progress import show_log
 from pipeline.process import Stopped, own_process
 
-COMMANDS = ("apply", "learn", "forget", "replay", "serve", "score", "compare", "status", "clean")
+COMMANDS = ("apply", "learn", "forget", "rules", "replay", "serve", "score", "compare", "status", "clean")
 
 
 def main() -> None:

@@ -22,7 +22,11 @@ def _lazy(reference: str) -> Callable[..., Any]:
 
 
 MEMORY = Kind(
-    "memory", _lazy("apecore.memory.memory:load"), stage=_lazy("tasks.memory.seed:Seed"), gated=False
+    "memory",
+    _lazy("apecore.memory.memory:load"),
+    stage=_lazy("tasks.memory.seed:Seed"),
+    fixes=_lazy("apecore.memory.fixes:list_fixes"),
+    gated=False,
 )
 PHRASE = Kind(
     "phrase",
@@ -32,6 +36,7 @@ PHRASE = Kind(
     jackknife=_lazy("tasks.phrase.system:jackknifed_output"),
     check=_lazy("tasks.phrase.system:check"),
     programs=_lazy("tasks.phrase.training:moses_programs"),
+    fixes=_lazy("moses_wrappers.fixes:list_fixes"),
 )
 NEURAL = Kind(
     "neural",

@@ -25,6 +25,7 @@ FORMAT_VERSION = 2
 CHECKSUM = "checksum"
 MODEL = "model.json"
 STORE = "memory.sqlite"  # What was taught. It lies beside the weights, and so outlives them.
+RULES = "rules.json"  # The user's own, likewise.
 OVERVIEW = "overview.json"
 WEIGHTS = "weights-" + "[0-9a-f]" * 16
 Loaded = TypeVar("Loaded")
@@ -140,7 +141,7 @@ def holds_model(directory: Path) -> bool:
 
 def own_files(directory: Path) -> list[Path]:
     """The model's files and folders, without any that the user keeps beside them."""
-    named = [directory / name for name in (MODEL, STORE, OVERVIEW, "scores.json", "report.html")]
+    named = [directory / name for name in (MODEL, STORE, RULES, OVERVIEW, "scores.json", "report.html")]
     return [*named, *directory.glob(WEIGHTS), *directory.glob(f"{WEIGHTS}/**/*")]
 
 

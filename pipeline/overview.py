@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from apecore.editing.loading import TextSettings
 from apecore.errors import UserError
 from apecore.evaluation.effort import Comparison, Effort, compare
+from apecore.formats.glossary import GLOSSARY
 from apecore.languages import same_language
 from apecore.progress import log
 from apecore.settings import Runtime
 from apecore.storage.corpus import Triple
 from apecore.storage.files import read_json, value_digest
-from pipeline.model_directory import MODEL, OVERVIEW, Model
+from pipeline.model_directory import MODEL, OVERVIEW, Model, model_bytes
 
 if TYPE_CHECKING:
     from apecore.metrics.scorer import Scorer
@@ -108,8 +109,12 @@ class Earlier(NamedTuple):
 
         assert self.model
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, MODEL).write_bytes(self.header)
-            Path(folder, self.model.weights).symlink_to(self.directory / self.model.weights)
+            # The new model's scores leave out its glossary too.
+            model = replace(self.model, checksums=dict(self.model.checksums))
+            Path(folder, MODEL).write_bytes(
+                model_bytes(model) if model.checksums.pop(GLOSSARY, None) else self.header
+            )
+            Path(folder, model.weights).symlink_to(self.directory / self.model.weights)
             editor = PostEditor.load(folder, **asdict(runtime))
             sources = [triple.src or "" for triple in triples] if any(each.src for each in triples) else None
             return [result.text for result in editor.edit([triple.mt or "" for triple in triples], sources)]

@@ -19,6 +19,7 @@ from pipeline.kinds import find_kind
 from pipeline.model_directory import Model, load_model
 from pipeline.runtime import make_runtime
 from pipeline.teaching import Teacher, create_model
+from pipeline.users_word import UsersWord
 
 BATCH_SIZE = 2000
 
@@ -26,16 +27,19 @@ BATCH_SIZE = 2000
 class PostEditor:
     """A saved model, ready to post-edit. It may be shared by threads, and used after a fork."""
 
-    def __init__(self, editor: Editor, text: TextSettings, idle: str | None, teacher: Teacher) -> None:
+    def __init__(
+        self, editor: Editor, text: TextSettings, idle: str | None, teacher: Teacher, user: UsersWord
+    ) -> None:
         self._editor, self._idle, self._teacher = editor, idle, teacher
+        self._user = user
         self.memory = teacher.memory
-        self.needs_source = editor.corrector.needs_source
+        self.needs_source = editor.corrector.needs_source or user.needs_source
         self.source_lang, self.target_lang = text.source_lang, text.target_lang
 
     @property
     def why_unchanged(self) -> str | None:
         """Set if all MT comes back as it is: the gate let no system through, and the memory is empty."""
-        return self._idle if self._idle and self.memory.is_empty() else None
+        return self._idle if self._idle and self.memory.is_empty() and self._user.is_empty() else None
 
     @classmethod
     def create(
@@ -53,6 +57,8 @@ class PostEditor:
         mode: str = "best",
         min_confidence: float = 0.0,
         protected_terms: Iterable[str] = (),
+        glossary: str | Path | None = None,
+        encoding: str | None = None,
         device: str = "auto",
         threads: int | None = None,
         moses_root: str | Path | None = None,
@@ -62,6 +68,8 @@ class PostEditor:
         mode: `best`, or `fast`, which decodes with less.
         min_confidence: Edits that are less likely than this to help are not made.
         protected_terms: Added to those that it was trained with.
+        glossary: A table or TBX file of terms to enforce, over any that it was trained with.
+        encoding: The glossary's, if it is text that has no BOM and is not UTF-8.
         device, threads: Where neural correctors run; by default a GPU if there is one, and all cores.
         moses_root: A Moses to decode phrases with, in place of the embedded engine.
         """
@@ -93,7 +101,9 @@ class PostEditor:
                 weights / LEXICON,
             )
             idle = None if steps or isinstance(editor.corrector, Respaced) else chosen.reason
-            return cls(editor, text, idle, teacher)
+            user = UsersWord(Path(path), model, text, glossary, encoding)
+            user.bind(editor, teacher.memory)
+            return cls(editor, text, idle, teacher, user)
 
         return load_model(Path(path), load)
 
@@ -105,7 +115,7 @@ class PostEditor:
         ids: Sequence[str | int] | None = None,
         limits: Sequence[Limits | None] | None = None,
     ) -> list[Result]:
-        """One result for each segment, with its `.text`, its `.edits`, and whether it was `.too_long`.
+        """One result for each segment, with its `.text`, its `.edits`, its `.violations` and `.too_long`.
 
         `src` is the source, and `ids` and `limits` are what a file says of each segment.
         """

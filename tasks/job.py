@@ -55,6 +55,7 @@ class Job(Settings):
     monolingual: str | None = None
     synthetic: str | None = None
     protected_terms: str | None = None
+    glossary: str | None = None
     seed: int = 1
     runtime: Runtime = Runtime()
     is_one_of_several: bool = False  # Then the log names its language.

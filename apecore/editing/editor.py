@@ -19,19 +19,34 @@ from apecore.text.limits import Limits
 from apecore.text.spacing import Spacing
 from apecore.text.tokens import Tokenizers, looks_raw
 
-__all__ = ["Edit", "Editor", "Result"]
+__all__ = ["Edit", "Editor", "Result", "Violation"]
+
+
+class Violation(msgspec.Struct, frozen=True, gc=False):
+    """The `term` of the source lacks its `expected` translation, or the text has a `forbidden` one."""
+
+    term: str
+    expected: str | None
+    forbidden: str | None = None
+
+    def __str__(self) -> str:
+        if not self.forbidden:
+            return f"'{self.term}' should be '{self.expected}'"
+        return f"'{self.forbidden}' is forbidden" + (f" for '{self.term}'" if self.term else "")
 
 
 class Result(msgspec.Struct, frozen=True, gc=False):
     """A post-edited segment. Outside its `edits`, `text` is the MT byte for byte.
 
-    `refused` has the reason for each edit that was proposed and found unsafe.
+    `refused` has the reason for each edit that was proposed and found unsafe, and `violations` each
+    term of the glossary that could not be put right.
     """
 
     text: str
     edits: list[Edit]
     too_long: bool = False
     refused: tuple[str, ...] = ()
+    violations: tuple[Violation, ...] = ()
 
 
 class Remembering(Corrector, Protocol):
@@ -60,6 +75,8 @@ class Editor:
     last: Remembering | None = None
     last_learns_from_mt: bool = False  # It cannot run the corrector, so it may have to overrule it.
     refuses_raw_text: bool = False
+    # The glossary and the user's own rules, which have the last word.
+    overrule: Callable[[Sequence[Segment], list[Result]], list[Result]] = lambda segments, results: results
 
     def edit(
         self,
@@ -79,7 +96,7 @@ class Editor:
         # An earlier post-edit is the user's own word, so no guard sees it.
         known = self.last.recall(segments) if self.last else [None] * len(segments)
         edited = iter(self._edit([each for each, old in zip(segments, known, strict=True) if not old]))
-        results = [old or next(edited) for old in known]
+        results = self.overrule(segments, [old or next(edited) for old in known])
         for index, (text, segment) in enumerate(zip(mt, segments, strict=True)):
             if text != segment.mt:
                 edits = in_own_form(text, results[index].edits)

@@ -3,12 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from apecore.editing.corrector import Corrector
 from apecore.settings import Runtime, Settings
 
 MODES = BEST, FAST = ("best", "fast")
+
+
+class Fix(NamedTuple):
+    """
+    old, new: As `postedit rules --veto` takes them, with `*` for the rest of a word.
+    made, kept, other: Its record: how often translators made it, left `old` alone, or wrote something else.
+    in_use: Whether the corrector makes it today, on its first example.
+    examples: Texts before and after.
+    """
+
+    old: str
+    new: str
+    made: int
+    kept: int
+    other: int
+    in_use: bool
+    examples: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,7 @@ class Kind:
     libraries: The distributions whose versions shape its edits.
     programs: `programs(runtime)` lists other files that do, such as an outside command's.
     figures: Which of the report's `curves` and `attention` its stage writes, as `NAME.json`.
+    fixes: `fixes(corrector, limit)` lists the `Fix`es that it makes most, for `postedit rules`.
     gated: False for the memory, which answers to its own record. It is not calibrated, and follows whatever
         the gate ships. Its stage also writes `check.json` and `test.json`, the texts that users would get.
     """
@@ -44,6 +62,7 @@ class Kind:
     libraries: tuple[str, ...] = ()
     programs: Callable[[Runtime], list[Path]] = lambda runtime: []
     figures: tuple[str, ...] = ()
+    fixes: Callable[[Any, int], list[Fix]] | None = None
     gated: bool = True
 
     @property

@@ -10,7 +10,7 @@ from typing import Any
 
 from apecore.errors import UserError
 from apecore.formats.batches import BATCH_BYTES, BATCH_SEGMENTS, Batch, Edit, Steps, run_together
-from apecore.formats.notes import UNCHANGED, describe_changes
+from apecore.formats.notes import UNCHANGED, describe_changes, describe_violations
 from apecore.formats.plain import PlainText
 from apecore.formats.streams import open_output
 from apecore.formats.suffixes import MODULES, SIDES, is_plain, read_pieces, suffix
@@ -235,6 +235,7 @@ class FileEdit:
             self.on_change(unit.id, unit.src, mt, result)
         if self.request.annotate:
             unit.note = describe_changes(result.edits) if changed else UNCHANGED
+            unit.note += describe_violations(getattr(result, "violations", ()))
 
 
 def _put(unit: Unit, old: str, new: str) -> str | None:

@@ -31,6 +31,10 @@ def describe_changes(changes: Sequence[Change]) -> str:
     return note[0].upper() + note[1:]
 
 
+def describe_violations(violations: Sequence[object]) -> str:
+    return "".join(f". Glossary: {' '.join(str(each).split())}" for each in violations[:MAX_CHANGES])
+
+
 def _quoted(text: str) -> str:
     text = re.sub("[\0-\x1f\x85\u2028\u2029]", " ", text.strip(" ") or text)
     return f"'{text[:MAX_CHARACTERS]}{'...' * (len(text) > MAX_CHARACTERS)}'"

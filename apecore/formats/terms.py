@@ -60,10 +60,7 @@ def _usable(
     entries: list[Entry], path: Path, source_lang: str | None, target_lang: str | None
 ) -> Iterator[str]:
     codes = list(dict.fromkeys(code for entry in entries for code in entry.terms))
-    source, target = (
-        codes[place] if language and (place := closest_language(codes, language)) is not None else side
-        for side, language in ((SOURCE, source_lang), (TARGET, target_lang))
-    )
+    source, target = side_code(codes, source_lang, SOURCE), side_code(codes, target_lang, TARGET)
     # A list in the source language alone names what stays as it is.
     if codes == [source]:
         headings = {name for entry in entries for name, note in entry.notes.items() if note}
@@ -77,12 +74,17 @@ def _usable(
             f"{path} has terms in {', '.join(codes)}, but none in {target_lang or 'the target language'}."
         )
     for entry in entries:
-        translations, originals = _terms_in(entry, target), _terms_in(entry, source)
+        translations, originals = terms_in(entry, target), terms_in(entry, source)
         kept = [term for term in originals if not translations or term.status == "do not translate"]
         yield from (term.text for term in translations + kept if term.status != "forbidden")
 
 
-def _terms_in(entry: Entry, language: str) -> list[Term]:
+def side_code(codes: list[str], language: str | None, side: str) -> str:
+    """The code that a termbase has for `language`, or else `side`."""
+    return codes[place] if language and (place := closest_language(codes, language)) is not None else side
+
+
+def terms_in(entry: Entry, language: str) -> list[Term]:
     """A termbase may have `de` in one entry and `de-DE` in the next. Two regions never mix."""
     return [
         term

@@ -17,6 +17,7 @@ from apecore.memory.store import LOCK, PostEdit, Scratch, Sealed, State, Store, 
 from apecore.memory.vetting import reason_to_refuse
 from apecore.progress import tally
 from apecore.settings import Runtime
+from apecore.storage.corpus import Triple
 from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit
 
@@ -71,6 +72,17 @@ class Memory:
     def is_empty(self) -> bool:
         with self._store.reading() as store, self._seed.reading() as seed:
             return store.is_empty() and seed.is_empty()
+
+    def version(self) -> int:
+        with self._store.reading() as store:
+            return store.state().version
+
+    def latest(self, limit: int) -> tuple[list[Triple], list[Triple]]:
+        """Of the latest post-edits, those that were taught and those of the seed."""
+        with self._store.reading() as store, self._seed.reading() as seed:
+            taught, forgotten = store.latest(limit), store.forgotten()
+            seeded = [each for each in seed.latest(limit - len(taught)) if each.identity not in forgotten]
+        return [Triple(*each[:3]) for each in taught], [Triple(*each[:3]) for each in seeded]
 
     def recall(self, segments: Sequence[Segment]) -> list[Result | None]:
         with self._store.reading() as store, self._seed.reading() as seed:

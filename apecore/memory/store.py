@@ -87,6 +87,10 @@ class Transaction:
         query = "SELECT src, mt, pe, context, checksum FROM post_edits WHERE id = ?"
         return _intact(*self.execute(query, (number,)).fetchone())
 
+    def latest(self, limit: int) -> list[PostEdit]:
+        query = "SELECT src, mt, pe, context, checksum FROM post_edits ORDER BY id DESC LIMIT ?"
+        return [_intact(*row) for row in self.execute(query, (limit,))]
+
     def lessons(self, after: int) -> Iterator[tuple[int, int, bytes]]:
         """The id, the post-edit's identity and the lesson, from the latest back."""
         query = "SELECT id, identity, checksum, lesson FROM lessons WHERE id > ? ORDER BY id DESC"

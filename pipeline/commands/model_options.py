@@ -13,6 +13,7 @@ def add_model_options(parser: ArgumentParser) -> None:
     add("--mode", default="best", help="best (default) or fast")
     add("--min-confidence", metavar="P", type=float, default=0.0, help="make only edits this sure (0 to 1)")
     add("--protected-terms", metavar="FILE", help="terms that no edit may touch: lines, a table or TBX")
+    add("--glossary", metavar="FILE", help="required and forbidden translations: CSV, TSV, xlsx or TBX")
     add("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     add("--threads", metavar="N", type=int, help="default: all cores")
     add("--moses-root", metavar="FOLDER", help="your Moses, for a model that decodes with it")
@@ -22,7 +23,7 @@ def opener(args: Namespace) -> "Opener":
     from apecore.formats.terms import read_terms
     from pipeline.post_editor import PostEditor
 
-    names = ("mode", "min_confidence", "device", "threads", "moses_root")
+    names = ("mode", "min_confidence", "glossary", "device", "threads", "moses_root")
 
     def open_model(path: Path, pair: "Pair") -> PostEditor:
         terms = read_terms(args.protected_terms, *pair)

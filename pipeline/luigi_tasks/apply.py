@@ -13,12 +13,14 @@ from msgspec.structs import asdict, replace
 from apecore.errors import UserError, explain
 from apecore.settings import Runtime
 from apecore.storage.files import copy_files, same_content
+from apecore.storage.permissions import restrict, withholding
 from pipeline.applying import Counts, Request, apply_models, check_counts, describe
 from pipeline.kinds import locate
 from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
-from pipeline.model_directory import MODEL, open_model
+from pipeline.model_directory import MODEL, RULES, open_model
 from pipeline.planning import File, Plan, make_plan
 from pipeline.teaching import memory_version
+from pipeline.violations import check_violations_file, write_violations
 from tasks.cache.inputs import Given
 from tasks.cache.stage import Stage
 from tasks.job import Job
@@ -37,12 +39,13 @@ class Apply(Stage):
         request, plan = msgspec.json.decode(self.request_json, type=tuple[Request, Plan])
         request, models = replace(request, mt_command=self.job.mt_command), plan.models
         key: dict[str, Any] = asdict(request) | {"mt_version": self.job.mt_version, "src": None}
-        for name in ("protected_terms",):
+        for name in ("protected_terms", "glossary"):
             key[name] = _content(key[name])
         # The model's own file has the checksums of all its weights.
         key |= {"model": [model / MODEL for model in models], "mt_command": conceal(request.mt_command)}
         key["mt"] = [_file_key(file, models) for file in plan.files]
         key["memory"] = list(map(memory_version, models))
+        key["rules"] = [model / RULES if (model / RULES).exists() else None for model in models]
         key["kinds"] = [self.job.given_kind(name) for name in self.job.stages]
         return {
             "request": Given(request, key),
@@ -78,6 +81,7 @@ class PostEdit(EntryTask):
     src = option("The source of plain MT, line for line.")
     output = option("The post-edited file, or a folder for several.")
     edits = option("Also write each edit to this file, as JSON Lines.")
+    violations = option("Write where the glossary is broken to this file, as JSON Lines.")
     all: Any = luigi.BoolParameter(description="Also edit PO entries that are not fuzzy.", positional=False)
     annotate: Any = luigi.BoolParameter(description="Keep the MT and a note in the file.", positional=False)
     mode = option("best or fast.", "best")
@@ -85,7 +89,7 @@ class PostEdit(EntryTask):
 
     @cached_property
     def request(self) -> Request:
-        names = ("model", "protected_terms")
+        names = ("model", "protected_terms", "glossary")
         paths = {name: str(Path(getattr(self, name)).absolute()) for name in names if getattr(self, name)}
         try:
             confidence = float(self.min_confidence)
@@ -162,6 +166,8 @@ class PostEdit(EntryTask):
     def preflight(self) -> None:
         self.require("model", "output")
         check_readable([*self.request.files, *self.plan.sources])
+        if self.violations:
+            check_violations_file(Path(self.violations), self.plan, self.request.files, self.output_files())
 
     def requires(self) -> Sequence[Stage]:
         return [self.stage]
@@ -188,6 +194,13 @@ class PostEdit(EntryTask):
             # The cause may pass, as when an engine is down, so the next run tries again.
             shutil.rmtree(self.stage.directory, ignore_errors=True)
             check_counts(self.plan, counts)
+
+    def close(self, *first_lines: str) -> None:
+        if self.violations:  # From the counts, so also when there was nothing to do.
+            restrict([Path(self.violations)], self.umask)
+            with withholding(self.umask):
+                write_violations(Path(self.violations), self.plan, self.counts)
+        super().close(*first_lines)
 
     def summary(self) -> list[str]:
         return [*describe(self.plan, self.counts), f"The result is in {self.output}."]

@@ -6,12 +6,14 @@ import msgspec
 
 from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.respacing import SPACING
+from apecore.formats.glossary import GLOSSARY
 from apecore.storage.files import file_digest
 from pipeline.model_directory import Contents, Mode, Model, SavedStep
 from pipeline.teaching import UNTAUGHT
 from tasks.job import Job
 from tasks.shipping.calibration import trained
 from tasks.shipping.gate import Evaluate, Gate
+from tasks.shipping.glossary import ReadGlossary
 from tasks.shipping.lexicon import LearnLexicon
 from tasks.shipping.systems import Respace, candidates, steps, text_settings, ungated
 
@@ -23,6 +25,8 @@ def model_contents(job: Job, is_example: bool = False) -> Contents:
         "spacing.json": Respace(job).path("spacing.json").read(),
         LEXICON: LearnLexicon(job).path(LEXICON).read(),
     }
+    if job.glossary:
+        weights[GLOSSARY] = ReadGlossary(job).path(GLOSSARY).read()
     modes = {}
     for mode, system in decision.shipped.items():
         judged = [system] if system else list(candidates(job, mode))

@@ -37,7 +37,7 @@ EXAMPLE_DATA = EXAMPLE / "data"
 # The options that mean nothing when they are empty.
 NEVER_EMPTY = (
     *("train", "dev", "test", "monolingual", "synthetic", "mt", "src", "mt_command", "protected_terms"),
-    *("model", "output", "work_dir"),
+    *("glossary", "model", "output", "work_dir"),
 )
 
 
@@ -59,6 +59,7 @@ class EntryTask(luigi.Task):
     columns = option("The columns of a table, such as src=English,mt=Raw,pe=3.")
     encoding = option("The encoding of text files that have no BOM and declare none.", "UTF-8")
     protected_terms = option("Terms that no edit may touch: one a line, a table or TBX.")
+    glossary = option("Required and forbidden translations: CSV, TSV, xlsx or TBX.")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -211,6 +212,7 @@ class JobTask(EntryTask):
             mt_command=self.mt_command or None,
             mt_version=self.mt_version,
             protected_terms=str(Path(self.protected_terms).absolute()) if self.protected_terms else None,
+            glossary=str(Path(self.glossary).absolute()) if self.glossary else None,
             seed=self.number("seed", 0),
             runtime=self.runtime,
             **data,
@@ -233,7 +235,7 @@ class JobTask(EntryTask):
         files = [path for spec in specs for path in formats.resolve(spec)]
         if job.monolingual:
             files += [path for path in map(Path, shards.resolve(job.monolingual)) if path.exists()]
-        files += [Path(job.protected_terms)] if job.protected_terms else []
+        files += [Path(name) for name in (job.protected_terms, job.glossary) if name]
         return files + ([Path(self.recipe)] if Path(self.recipe).is_file() else [])
 
     def sources(self) -> list[Path]:

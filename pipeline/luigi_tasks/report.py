@@ -22,6 +22,7 @@ from tasks.data.reading import ReadCorpus
 from tasks.job import Job
 from tasks.shipping.calibration import SystemStage, trained
 from tasks.shipping.gate import Evaluate
+from tasks.shipping.glossary import ReadGlossary
 from tasks.shipping.systems import text_settings
 
 
@@ -33,7 +34,7 @@ class Report(SystemStage):
     destination: str = luigi.Parameter()  # type: ignore[assignment]
 
     def waits_for(self) -> Sequence[Stage]:
-        return [Evaluate(self.job)]
+        return [Evaluate(self.job), *([ReadGlossary(self.job)] if self.job.glossary else [])]
 
     def inputs(self) -> dict[str, Any]:
         job, filtered = self.job, FilterTriples(self.job).manifest.counts

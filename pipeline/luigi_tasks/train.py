@@ -10,6 +10,7 @@ from typing import Any
 from apecore.errors import UserError
 from apecore.evaluation.score_table import score_lines
 from apecore.evaluation.scores import Scores
+from apecore.formats.glossary import read_glossary
 from apecore.languages import LANGUAGE
 from apecore.storage.files import check_output
 from pipeline import model_directory
@@ -61,6 +62,8 @@ class TrainChainedAPE(JobTask):
         model_directory.tidy(self.model_path)
         if text_settings(job).protected_terms and not job.recipe.protect:
             raise UserError("--protected-terms has no effect with protect=off. Leave one of them out.")
+        if job.glossary:
+            read_glossary(job.glossary, job.source_lang, job.target_lang, job.encoding)
         kinds = list(map(job.kind, job.stages))
         for kind in kinds:
             kind.check(job)

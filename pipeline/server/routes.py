@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
+from apecore.editing.editor import Violation
 from apecore.editing.rewrite import Edit
 from apecore.errors import UserError
 from pipeline.server.bodies import check_sides
@@ -41,6 +42,7 @@ class Edited(msgspec.Struct, gc=False):
     text: str
     edits: list[Edit]
     too_long: bool
+    violations: tuple[Violation, ...]
 
 
 class EditReply(msgspec.Struct):
@@ -73,7 +75,9 @@ async def edit(models: Models, body: EditRequest) -> EditReply:
     pair, model = models.find(body.target_lang, body.source_lang)
     mt = await models.engine(pair).translate(body.src or []) if body.mt is None else body.mt
     results = zip(mt, await model.edit(mt, body.src), strict=True)
-    return EditReply([Edited(own, each.text, each.edits, each.too_long) for own, each in results])
+    return EditReply(
+        [Edited(own, each.text, each.edits, each.too_long, each.violations) for own, each in results]
+    )
 
 
 async def learn(models: Models, body: LearnRequest) -> LearnReply:

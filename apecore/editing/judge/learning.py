@@ -60,6 +60,7 @@ def learn_lexicon(train: Corpus, text: Tokenizers) -> Lexicon:
     )
     return replace(
         lexicon,
+        spellings=_spellings(train.pe[::every]),
         optional=_optional(lexicon, rows, source_function) | listed,
         free=_free(lexicon, rows)
         | {word for word in function if lexicon.likeliest_source(word) not in steady},
@@ -96,6 +97,12 @@ def _table(entries: Iterable[tuple[str, str, float]]) -> dict[str, str]:
     for key, word, count in entries:
         table[key][word] = table[key].get(word, 0) + count
     return {key: " ".join(sorted(words, key=words.__getitem__, reverse=True)) for key, words in table.items()}
+
+
+def _spellings(post_edits: list[list[str]]) -> dict[str, str]:
+    counts = Counter(map(str.lower, chain.from_iterable(post_edits)))
+    commonest = {folded(word): word for word, _ in reversed(counts.most_common())}
+    return {plain: word for plain, word in commonest.items() if plain != word}
 
 
 def _often(chances: Iterable[Iterable[str]], events: Iterable[Iterable[str]], share: float) -> frozenset[str]:

@@ -1,0 +1,1 @@
+"""What the user has laid down: the terms of a glossary, and rules of their own."""

@@ -1,0 +1,63 @@
+"""Which words of a source a target word stands for, going by the lexicon or by a few post-edits."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from typing import Protocol
+
+from apecore.editing.judge.lexicon import Lexicon
+from apecore.glossary.passage import Passage
+
+MAX_RANK = 3  # Of the term among all that a word was aligned to.
+MIN_TOGETHER = 2
+MIN_SHARE = 0.5  # Of the segments with a word, those whose source has the term.
+
+
+class Aligner(Protocol):
+    def claims(self, word: str, term: Set[str], others: Set[str]) -> Set[str] | None:
+        """The words of `term` that it stands for, rather than for any of the source's `others`.
+
+        None if it knows nothing of the word.
+        """
+
+    def usual(self, source: str) -> list[str]:
+        """A source word's translations, the likeliest first."""
+
+
+class LexiconAligner:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon if lexicon.from_source else Lexicon()
+
+    def claims(self, word: str, term: Set[str], others: Set[str]) -> Set[str] | None:
+        ranked = self._lexicon.sources.get(word, "").split()
+        best = next((each for each in ranked if each in term or each in others), None)
+        if best is None or best not in term:
+            return None if best is None else set()
+        is_sure = word in self._lexicon.translations_of(best) and best in ranked[:MAX_RANK]
+        return term & set(ranked[:MAX_RANK]) if is_sure else None
+
+    def usual(self, source: str) -> list[str]:
+        return self._lexicon.translations.get(source, "").split()
+
+
+class DiceAligner:
+    """By Dice's coefficient, which needs no training, and shows a tie where the segments are too few."""
+
+    def __init__(self, triples: Iterable[tuple[Passage, Passage, Passage]]) -> None:
+        self._sources: dict[str, set[int]] = defaultdict(set)
+        self._targets: dict[str, set[int]] = defaultdict(set)
+        for number, (src, *targets) in enumerate(triples):
+            for index, side in ((self._sources, src), *((self._targets, each) for each in targets)):
+                for _, word in side.words:
+                    index[word].add(number)
+
+    def claims(self, word: str, term: Set[str], others: Set[str]) -> Set[str] | None:
+        own = self._targets.get(word, set())
+        together = {each: len(own & self._sources.get(each, set())) for each in term | others}
+        dice = {each: n / (len(own) + len(self._sources[each])) for each, n in together.items() if n}
+        best, rival = (max((dice.get(each, 0) for each in side), default=0) for side in (term, others))
+        if best <= rival:
+            return set() if best < rival else None
+        return {each for each in term if together[each] >= max(MIN_TOGETHER, MIN_SHARE * len(own))} or None
+
+    def usual(self, source: str) -> list[str]:
+        return []
