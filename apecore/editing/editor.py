@@ -1,6 +1,6 @@
 """Post-editing the user's own strings, with any corrector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
