@@ -1,5 +1,6 @@
 """The languages that a file says it has, for finding its model."""
 
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -78,6 +79,7 @@ def _header(rows: Rows) -> tuple[int, int]:
     return find_header(rows, lambda cell: role_of(cell, Request()) or _language(cell))
 
 
+@lru_cache(256)
 def _language(heading: str) -> str | None:
     return language_of_heading(code) if (code := language_in(heading)) else None
 

@@ -11,7 +11,7 @@ from apecore.formats.pairing import counterparts, describe, not_a_post_edit, uni
 from apecore.formats.plain import PlainText
 from apecore.formats.specs import PAIR, Dataset, datasets
 from apecore.formats.suffixes import is_plain, uncompressed
-from apecore.formats.unit import LOCKED, Request, Unit
+from apecore.formats.unit import ANNOTATED, LOCKED, Request, Unit
 from apecore.storage.corpus import Triple
 from apecore.storage.lines import read_aligned
 
@@ -93,6 +93,11 @@ def _with_mt(dataset: Dataset, request: Request) -> Iterator[tuple[Unit, str | N
         return
     after = list(units(dataset.pe, request._replace(paired=True)))
     for unit, earlier in zip(after, counterparts(after, dataset.mt, request), strict=True):
-        is_mt = earlier and earlier.target.strip() and not (earlier.settled or earlier.from_memory)
-        unit.mt = earlier.target if earlier and is_mt else None
-        yield unit, None if is_mt else "not machine-translated" if earlier else "not in the MT file"
+        unit.mt = _engines_text(earlier) if earlier else None
+        yield unit, None if unit.mt else "not machine-translated" if earlier else "not in the MT file"
+
+
+def _engines_text(unit: Unit) -> str | None:
+    if unit.settled == ANNOTATED:
+        return unit.mt  # Its target is ours.
+    return unit.target if unit.target.strip() and not (unit.settled or unit.from_memory) else None

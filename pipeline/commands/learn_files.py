@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from apecore.errors import UserError, explain
-from apecore.formats.listing import absolute, list_files
-from apecore.formats.specs import Dataset, datasets, items_of, spec_of
+from apecore.formats.listing import absolute, list_files, names_several
+from apecore.formats.specs import PAIR, Dataset, datasets, items_of, spec_of
 from apecore.memory.store import PostEdit
 from pipeline.commands.post_edits import read_with_mt
 from pipeline.file_table import file_table, raise_failures
@@ -22,7 +22,7 @@ Teach = Callable[[Path, list[list[PostEdit]], list[Path]], object]
 def are_several(args: Namespace) -> bool:
     if (models := models_of(args)) and not models.is_one_model:
         return True
-    return len(items_of(args.train)) > 1 or Path(args.train).is_dir() or len(datasets(args.train)) > 1
+    return len(items_of(args.train)) > 1 or names_several([args.train])
 
 
 def learn_files(args: Namespace, teach: Teach) -> None:
@@ -76,11 +76,15 @@ def _datasets(args: Namespace, failures: dict[str, str]) -> list[Dataset]:
     found: list[Dataset] = []
     for item in items_of(args.train):
         specs = [item]
-        if Path(item).is_dir():
-            listing = list_files([item], ("pe",), [args.model])
+        # A glob that matches no file may match prefixes.
+        if (
+            PAIR not in item
+            and names_several([item])
+            and (listing := list_files([item], ("pe",), [args.model])).files
+        ):
             listing.log_skipped()
             failures |= listing.failures
-            specs = list(map(str, listing.files.values())) or specs
+            specs = list(map(str, listing.files.values()))
         for spec in specs:
             try:
                 found += datasets(spec)

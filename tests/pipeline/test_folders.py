@@ -147,7 +147,8 @@ def test_two_inputs_never_share_an_output(run):
     assert edited("de") in Path("out/de/a.csv").read_text()
 
 
-def test_a_week_from_sources_to_lessons(run, capsys):
+@pytest.mark.parametrize("done", ["done", "done/*/*"])
+def test_a_week_from_sources_to_lessons(run, capsys, done):
     files = {f"jobs/{each}/a.csv": "source,target\nClose the door,\n" for each in ("de", "fr")}
 
     Path("engine").write_text('#!/bin/sh\nsed "s/the/the $1/"')
@@ -157,7 +158,7 @@ def test_a_week_from_sources_to_lessons(run, capsys):
         f"done/{name}": text.replace("the door,Close", "the door,Shut") for name, text in tree("out").items()
     }
     with pytest.raises(UserError, match=r"1 of 3 files failed.\ndone/de/bad\.xlf"):
-        run("learn models --train done", reviewed | {"done/de/bad.xlf": "<"})
+        run(f"learn models --train {done}", reviewed | {"done/de/bad.xlf": "<", "done/de/README": ""})
     assert capsys.readouterr().out.count("Learnt 1 of 1") == 2
     assert PostEditor.load("models/fr").edit(["Close the fr door"])[0].text == "Shut the fr door"
 

@@ -20,6 +20,8 @@ from apecore.formats.unit import Piece, Record, Request, Unit, Unwritable, encod
 
 QUOTED = r'"(?:[^"]++|"")*+"'
 FORMULA = re.compile(r"\s*(?:=|[-+@][A-Z][A-Z0-9.]*\()")
+# An option or an item of a list, with no call in it. It may fill a cell whose source starts with a dash too.
+DASHED_TEXT = re.compile(r"\s*-[- ]*+[^\W\d](?!.*(?:\w\(|!\S))", re.DOTALL)
 
 
 class Dialect(NamedTuple):
@@ -72,11 +74,11 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
                 f"Put quotes around text that holds {dialect.separator!r}."
             )
         cells = row.cells + [""] * (width + len(headings) - len(row.cells))
-        render = partial(_render, row, layout.places["target"], dialect, file.encoding)
+        render = partial(_render, row, layout.places, dialect, file.encoding)
         unit = layout.unit(row.line, cells.__getitem__, raw, render)
         if unit and request.editing and FORMULA.match(unit.target):
             unit.settled = "formula"
-        if unit and request.marks:
+        if unit and layout.marks:
             yield Record([unit], len(raw), partial(_write, row, unit, layout, dialect, file.encoding))
         elif headings and len(row.cells) == width:
             yield _with_cells(row, dict.fromkeys(headings, ""), dialect).encode(file.encoding)
@@ -126,7 +128,10 @@ def _find_dialect(file: _Table, header: Callable[[Rows], tuple[int, int]]) -> Di
         return header(rows)[0], max(widths.values(), default=0)
 
     separators = "\t,;|" if suffix(file.path) != ".csv" else ",;\t|"
-    separator = max(separators, key=merit)
+    sample = "".join(lines)
+    # Those that do not occur all give the same rows, so one stands for them.
+    absent = [sign for sign in separators if sign not in sample]
+    separator = max((sign for sign in separators if sign not in absent[1:]), key=merit)
     rows = _sample(lines, separator)
     score, at = header(rows)
     if score == len(rows[at] if rows else ()) == 1:
@@ -163,9 +168,11 @@ def _is_quoted(file: _Table) -> bool:
     return quoted
 
 
-def _render(row: Row, place: int, dialect: Dialect, encoding: str, text: str) -> bytes:
+def _render(row: Row, places: dict[str, int], dialect: Dialect, encoding: str, text: str) -> bytes:
+    place = places["target"]
     old = row.cells[place] if place < len(row.cells) else ""
-    if text.lstrip().startswith(FORMULA_STARTS) and text.lstrip()[0] != old.lstrip()[:1]:
+    like = old if old.strip() or not DASHED_TEXT.match(text) else row.cells[places["src"]]
+    if text.lstrip().startswith(FORMULA_STARTS) and text.lstrip()[0] != like.lstrip()[:1]:
         raise Unwritable("edit would make the cell a formula")
     breaks_cell = any(sign in text for sign in dialect.separator + "\r\n")
     if not dialect.quotes and (breaks_cell or (text.startswith('"') and not old.startswith('"'))):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from apecore.formats.unit import Request
 from apecore.languages import base_language, named_language
@@ -37,13 +38,14 @@ def bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
+@lru_cache(256)  # The first rows of a table are searched several times.
 def role_of(heading: str, request: Request) -> str | None:
     name = heading.strip()
     if match := QUALIFIED.fullmatch(name[:100]):
         # "Target (MT)", "Source (en-US)" or "German (de)".
         inner, outer = role_of(match[2], request), role_of(match[1], request)
         return inner if inner in ("mt", "pe") else outer or inner
-    if role := ROLES.get(bare(name)) or ROLES.get(FILLER.sub("", bare(name))):
+    if role := ROLES.get(letters := bare(name)) or ROLES.get(FILLER.sub("", letters)):
         return role
     for role, language in (("target", request.target_lang), ("src", request.source_lang)):
         if language and LANGUAGE.fullmatch(name) and base_language(name) == base_language(language):

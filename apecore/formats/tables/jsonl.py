@@ -57,7 +57,7 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
         unit = layout.unit(number, cell, raw, partial(_render, line, target_key, file.encoding))
         if unit and unit.target and not isinstance(record[target_key], str):
             unit.settled = "not text"
-        if unit and request.marks:
+        if unit and layout.marks:
             lacking = [place for place in added if keys[place] not in record]
             yield Record([unit], len(raw), partial(_write, line, unit, layout, lacking, file.encoding))
         else:

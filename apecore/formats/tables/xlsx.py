@@ -98,7 +98,7 @@ def _sheet_pieces(book: Workbook, member: str, layouts: dict[str, Layout]) -> It
             unit.context = f"{name}!{unit.context}"
         if (unit.target or target.first("f")) and not book.value(target)[1]:
             unit.settled = "formula, number or mixed formatting"
-        if not layout.request.marks:
+        if not layout.marks:
             return [(target.start, target.end, unit)]
 
         def write() -> bytes:

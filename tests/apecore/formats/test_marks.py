@@ -110,6 +110,28 @@ def test_filling_leaves_translations_and_damaged_placeholders_alone(name, tmp_pa
     assert apply(result.path, all=True).offered == [("One file", "Eine Akte"), ("A file", "Datei")]
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_mt_is_found_in_the_annotated_file_if_the_review_lost_it(name, tmp_path, apply, read):
+    annotated = apply(
+        write(tmp_path / name, list(zip(SOURCES, MT, strict=True))), fix, annotate=True, all=True
+    )
+    reviewed = write(tmp_path / name, [(source, "Gut") for source in SOURCES])
+    assert [triple.mt for triple in read(f"{annotated.path}::{reviewed}")] == MT
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.xlsx"])
+def test_a_later_edit_of_ours_is_no_review(name, tmp_path, apply, read):
+    filled = apply(write(tmp_path / name, [("A file", "")]), translate=engine)
+    edited = apply(filled.path, fix)
+    assert (len(edited.ids), read(edited.path, need_mt=False), read.skipped) == (1, [], {"unreviewed": 1})
+
+
+def test_a_filled_cell_may_keep_its_sources_dash_but_no_call(tmp_path, apply):
+    sources = ["  -f, --file  a file", "- a file", "-a+cmd|' /C calc'!A0", "-a+SUM(A1)", "-2+3 a", "+a", "@a"]
+    result = apply(write(tmp_path / "a.csv", [(source, "") for source in sources]), translate=list)
+    assert [source for source, _ in apply(result.path).offered] == sources[:2]
+
+
 def test_a_row_whose_text_was_changed_is_reviewed(tmp_path, apply, read):
     result = apply(
         write(tmp_path / "a.csv", [("A file", ""), ("B file", "")]), fix, translate=engine, annotate=True
