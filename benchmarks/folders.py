@@ -15,7 +15,7 @@ from xml.sax.saxutils import escape
 from apecore.storage.lines import read_aligned, write_lines
 from benchmarks.timing import DATA, LUIGI, POSTEDIT, measure
 
-FILES, RUNS = 1000, 3
+FILES, RUNS = 1000, 2
 CORPUS = DATA / "apertium-en-es"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING, Any
@@ -19,10 +20,9 @@ from apecore.formats import is_plain, unit
 from apecore.formats.batches import Steps, run_together
 from apecore.formats.editing import FileEdit
 from apecore.formats.streams import codec, open_output, writing
-from apecore.progress import Progress, tally
+from apecore.progress import Progress
 from apecore.settings import Runtime
 from pipeline import violations
-from pipeline.file_table import file_table, raise_failures
 from pipeline.model_directory import open_model
 from pipeline.model_folder import command_for
 from pipeline.planning import File, Plan
@@ -158,7 +158,11 @@ class _Run:
                         )
                     yield batch
                     too_long += sum([result.too_long for result in batch.results])
-                    violated += violations.rows(batch.ids, batch.results)
+                    # What the engine left untranslated breaks no term.
+                    has_mt = [bool(mt) or not file.fill for mt in batch.mt]
+                    violated += violations.rows(
+                        [*compress(batch.ids, has_mt)], [*compress(batch.results, has_mt)]
+                    )
                     self.progress.advance(len(batch.mt))
         done = edit.tally
         self.counts[file.path] = {
@@ -197,37 +201,3 @@ class _Run:
             except UserError as error:
                 self.lost_edits = error
                 raise
-
-
-def describe(plan: Plan, counts: list[Counts]) -> list[str]:
-    done = [each for each in counts if "error" not in each]
-    fills = any(each["filled"] is not None for each in done)
-    total = {name: sum(each[name] or 0 for each in done) for name in ("segments", "filled", "changed")}
-    text = f"Filled {total['filled']:,} untranslated segments. " * fills
-    text += f"Changed {total['changed']:,} of {total['segments']:,} segments."
-    if left_alone := sum((Counter(each["left_alone"]) for each in done), Counter[str]()):
-        text += f" Left alone: {tally(left_alone)}."
-    for language, why in {each["language"]: each["why_unchanged"] for each in done}.items():
-        model = f"The model for {language}" if plan.is_mirrored else "This model"
-        text += f" {model} returns the MT unchanged. {why}" if why else ""
-    ending = [text, *violations.describe_violations(plan, counts)]
-    if not plan.is_mirrored:
-        return ending
-    names = ["segments", *["filled"] * fills, "changed"]
-    rows = {
-        file.name: (
-            (
-                [each["language"], *(f"{each[name] or 0:,}" for name in names)],
-                tally(Counter(each["left_alone"])),
-            )
-            if "error" not in each
-            else ([], "failed")
-        )
-        for file, each in zip(plan.files, counts, strict=True)
-    }
-    return [*file_table(["Language", *map(str.title, names)], rows, "Left alone"), *ending]
-
-
-def check_counts(plan: Plan, counts: list[Counts]) -> None:
-    pairs = zip(plan.files, counts, strict=True)
-    raise_failures({file.path: each["error"] for file, each in pairs if "error" in each}, len(counts))

@@ -34,7 +34,8 @@ def run(args: Namespace) -> None:
     from apecore.errors import UserError
     from apecore.progress import log
     from apecore.storage.permissions import restrict, umask_for, withholding
-    from pipeline.applying import Request, apply_models, check_counts, describe
+    from pipeline.apply_summary import check_counts, describe
+    from pipeline.applying import Request, apply_models
     from pipeline.planning import make_plan
     from pipeline.runtime import make_runtime
     from pipeline.violations import check_violations_file, write_violations

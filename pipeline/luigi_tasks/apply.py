@@ -14,7 +14,8 @@ from apecore.errors import UserError, explain
 from apecore.settings import Runtime
 from apecore.storage.files import copy_files, same_content
 from apecore.storage.permissions import restrict, withholding
-from pipeline.applying import Counts, Request, apply_models, check_counts, describe
+from pipeline.apply_summary import check_counts, describe
+from pipeline.applying import Counts, Request, apply_models
 from pipeline.kinds import locate
 from pipeline.luigi_tasks.entry import EntryTask, check_readable, option
 from pipeline.model_directory import MODEL, RULES, open_model
