@@ -86,7 +86,7 @@ def main(sample: bool) -> None:
                 print(row(f"{model}, {job.parent.name}/{job.name}, {judge}", rows, pe), flush=True)
             if sample and job.parent == POSTGRES:
                 for number, texts in enumerate(
-                    random.Random(2).sample([each for each in rows if each[1] != each[2]], 100), 1
+                    random.Random(3).sample([each for each in rows if each[1] != each[2]], 100), 1
                 ):
                     print(number, *map(repr, texts), sep="\n  ")
 

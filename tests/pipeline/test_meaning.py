@@ -27,6 +27,7 @@ def model(shared, luigi_command, tmp_path_factory):
         ("--no-subscriptions", "--No-las suscripciones", r"^--(no-subscriptions|No-las suscripciones)$"),
         ("version (%d.%d)", "Versión (%d.%d)", r"\(%d\.%d\)$"),
         ("run as root", "corrido tan raíz", r"^[^«»]*(«[^«»]*»[^«»]*)*$"),
+        ('could not close directory "%s": %m', 'No podría cerrar directorio "%s": %m', "cerrar"),
         ("Selected", "Seleccionado", r"^S"),
     ],
 )

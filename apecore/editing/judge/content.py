@@ -26,10 +26,10 @@ def untranslated(
                 each for each in source.distinct if each.isalpha() and not is_translated(lexicon, each, mt)
             ]
         for origin in origins:
-            if not (
-                origin in lexicon.optional
-                or is_translated(lexicon, origin, new)
-                or has_kin(word, come)
+            if origin in lexicon.optional or has_kin(word, come):
+                continue
+            if _swaps_meaning(lexicon, word, origin, source, new, newcomers) or not (
+                is_translated(lexicon, origin, new)
                 or any(_may_replace(lexicon, each, origin, source, strict) for each in newcomers)
             ):
                 lost.add(origin)
@@ -42,6 +42,20 @@ def is_translated(lexicon: Lexicon, word: str, target: Wording) -> bool:
         return True
     text = " ".join(target.words)
     return any(len(each) > 3 and stem(each) in text for each in (word, *partners))
+
+
+def _swaps_meaning(
+    lexicon: Lexicon, old: str, origin: str, source: Wording, new: Wording, newcomers: list[str]
+) -> bool:
+    """Whether the usual word for `close` gives way to the usual one for `open`, as a few slips can teach."""
+    if lexicon.preferred.get(origin) != old:
+        return False
+    stand_ins = lexicon.translations_of(origin) & new.distinct
+    meanings = {word: lexicon.likeliest_source(word) for word in stand_ins.intersection(newcomers)}
+    return bool(stand_ins) and all(
+        lexicon.preferred.get(meanings.get(word, "")) == word and meanings[word] not in source.distinct
+        for word in stand_ins
+    )
 
 
 def _may_replace(lexicon: Lexicon, word: str, origin: str, source: Wording, strict: bool) -> bool:

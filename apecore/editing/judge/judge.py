@@ -10,7 +10,7 @@ from apecore.editing.judge.familiarity import novelty
 from apecore.editing.judge.lexicon import Lexicon
 from apecore.editing.judge.negation import Negations
 from apecore.editing.judge.negators import negators
-from apecore.editing.judge.pairs import breaks_pair, breaks_single_quotes, marks_in
+from apecore.editing.judge.pairs import breaks_pair, breaks_single_quotes, leaves_quotes, marks_in
 from apecore.editing.judge.verbatim import changes_verbatim, looks_verbatim
 from apecore.editing.judge.wording import Wording, folded
 from apecore.languages import base_language
@@ -88,6 +88,8 @@ class _Hearing:
             lexicon, mt, new = self._lexicon, self._mt, Wording.of(words)
             if change := self._negations.wrong_change(new):
                 found.insert(0, NEGATION_LOST if change < 0 else NEGATION_ADDED)
+            if leaves_quotes(self._source.words, new.words, list(map(folded, added))):
+                found.append(PAIR_BROKEN)
             gone, come = mt.distinct - new.distinct - vouched, new.distinct - mt.distinct
             removed = [word for word in removed if folded(word) not in vouched]
             if changes_verbatim(lexicon, removed, self._src or mt.text, new.text):

@@ -64,6 +64,9 @@ def learn_lexicon(train: Corpus, text: Tokenizers) -> Lexicon:
         optional=_optional(lexicon, rows, source_function) | listed,
         free=_free(lexicon, rows)
         | {word for word in function if lexicon.likeliest_source(word) not in steady},
+        preferred={
+            link.source: link.target for link in links if link.chosen_by_source > max(2, link.sources / 2)
+        },
         reworded=_reworded(sides[0][::every], pe),
         negatives=_negatives(lexicon, both, rows, of_source, of_mt),
         followers=_table((left, right, 1) for left, right in sorted(pairs)),

@@ -14,6 +14,7 @@ class Lexicon(msgspec.Struct, frozen=True, dict=True):
     sources: dict[str, str] = {}  # For a target word, all that it was aligned to, the likeliest first.
     translations: dict[str, str] = {}  # For a source word, the words that usually stand for it.
     spellings: dict[str, str] = {}  # How the post-edits write a word whose accents are folded away.
+    preferred: dict[str, str] = {}  # The one that post-editors choose most of the time, if there is one.
     optional: frozenset[str] = frozenset()  # Source words that post-editors often leave untranslated.
     free: frozenset[str] = frozenset()  # Target words that they often add with nothing to explain them.
     reworded: frozenset[str] = frozenset()  # Source words that look like identifiers, and yet get changed.

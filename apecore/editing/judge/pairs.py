@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from apecore.storage.corpus import Words
 
@@ -13,6 +13,7 @@ _OPENERS = {")": "(", "]": "[", "」": "「", "』": "『", "）": "（"}
 _EITHER_WAY = (("«", "»"), ("‹", "›"))
 _EVEN = ('"', "“”„", "`")
 _EMPTY = {("«", "»"), ("“", "”"), ("„", "“"), ("「", "」")}
+_QUOTES = frozenset(["&quot;", *'"«»“”„'])
 _INVERTED = (("¿", "?"), ("¡", "!"))
 
 
@@ -24,6 +25,17 @@ def marks_in(word: str) -> str:
 def breaks_pair(old: Words, new: Words) -> bool:
     before, after = (_unpaired("".join(map(marks_in, words))) for words in (old, new))
     return any(now > then for then, now in zip(before, after, strict=True)) or _empty(new) > _empty(old)
+
+
+def leaves_quotes(source: Words, new: Words, added: Words) -> bool:
+    """Whether an option that the source quotes, as in `"git --help"`, is put outside the quotes."""
+    options = {word for word in added if word.startswith("-") and word.strip("-")}
+    return bool(options) and not options & _quoted(source) <= _quoted(new)
+
+
+def _quoted(words: Words) -> set[str]:
+    depths = accumulate(word in _QUOTES for word in words)
+    return {word for word, depth in zip(words, depths, strict=True) if depth % 2}
 
 
 def _empty(words: Words) -> int:

@@ -42,6 +42,7 @@ from apecore.text.tokens import Tokenizers
         ('"%s"', '"%s"', '"%s»', PAIR_BROKEN),
         ("file (server)", "lima (servidor)", "lima )servidor(", PAIR_BROKEN),
         ('"file" type', '"lima" tipo', "archivo «» tipo", PAIR_BROKEN),
+        ('try "%s --help"', 'prueba "%s --ayuda"', "prueba --help «%s»", PAIR_BROKEN),
         ("server", "servidor", "¿servidor", PAIR_BROKEN),
         ("TOAST method", "método TOAST", "método toast", VERBATIM),
         ("max_size of file", "max_size de lima", "min_size de archivo", VERBATIM),
