@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -14,14 +15,17 @@ from apecore.storage.corpus import Corpus, Words
 from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit, apply_edits
 from neural.decoding.mbr import Samples, mbr_edits
+from neural.devices import T
 from neural.member import KIND, EditMember
 from neural.networks.vocabulary import UNKNOWN
 from neural.sampler import DESIGN, Sampler
+from neural.translator.member import KIND as TRANSLATOR
+from neural.translator.member import Translator
 
 DECODING = "decoding.json"
 ALTERNATIVES, MIN_SUPPORT = 12, 3  # Samples for a second look, and how many must agree: the rest is noise.
 SEGMENTS_AT_ONCE = 2000  # Bounds the memory that samples take.
-LOADERS: dict[str, Callable[[Path, Runtime], Sampler]] = {KIND: EditMember.load}
+LOADERS: dict[str, Callable[[Path, Runtime], Sampler]] = {KIND: EditMember.load, TRANSLATOR: Translator.load}
 
 
 class Decoding(msgspec.Struct, frozen=True):
@@ -30,6 +34,8 @@ class Decoding(msgspec.Struct, frozen=True):
     members: int
     width: int  # Samples from each member, or the size of the beam.
     keep_bias: float = 0.0  # Added to the logit of KEEP in beam search.
+    # In place of `width`, each member's number of samples and the votes that each of those has.
+    draws: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,16 +88,39 @@ class NeuralCorrector:
         return corpus_ter(list(map(apply_edits, corpus.mt, self.edits(corpus.mt, corpus.src))), corpus.pe)
 
     def _decode(self, mt: Sequence[Words], src: Sequence[Words]) -> list[list[WordEdit]]:
-        pools: list[list[Words]] = [[] for _ in mt]
-        for member in self.members:
-            indices = [index for index in range(len(mt)) if _fits(member, mt[index], src[index])]
-            given = [mt[index] for index in indices], [src[index] for index in indices], self.decoding.width
-            if len(self.members) == 1 and isinstance(member, EditMember) and member.settings.search == "beam":
-                found = dict(zip(indices, member.beam_edits(*given, self.decoding.keep_bias), strict=True))
-                return [found.get(index, []) for index in range(len(mt))]
-            for index, drawn in zip(indices, member.samples(*given), strict=True):
-                pools[index] += drawn
-        return [mbr_edits(words, pool) if pool else [] for words, pool in zip(mt, pools, strict=True)]
+        first, width = self.members[0], self.decoding.width
+        if len(self.members) == 1 and isinstance(first, EditMember) and first.settings.search == "beam":
+            return within_limits(
+                first, partial(first.beam_edits, keep_bias=self.decoding.keep_bias), mt, src, width
+            )
+        widths, votes = zip(*self.decoding.draws or [(width, 1)] * len(self.members), strict=True)
+        members = zip(self.members, widths, strict=True)
+        return pooled_edits(mt, [within_limits(each, each.samples, mt, src, n) for each, n in members], votes)
+
+
+def within_limits(
+    member: Sampler,
+    search: Callable[[list[Words], list[Words], int], list[list[T]]],
+    mt: Sequence[Words],
+    src: Sequence[Words],
+    width: int,
+) -> list[list[T]]:
+    """What `search` finds for each segment, and nothing for one that the member cannot be given."""
+    indices = [index for index in range(len(mt)) if _fits(member, mt[index], src[index])]
+    results = search([mt[index] for index in indices], [src[index] for index in indices], width)
+    found = dict(zip(indices, results, strict=True))
+    return [found.get(index, []) for index in range(len(mt))]
+
+
+def pooled_edits(
+    mt: Sequence[Words], drawn: Sequence[list[list[Words]]], votes: Sequence[int]
+) -> list[list[WordEdit]]:
+    """From each member's samples of each segment."""
+    pools = (
+        [sample for samples, count in zip(of_segment, votes, strict=True) for sample in samples * count]
+        for of_segment in zip(*drawn, strict=True)
+    )
+    return [mbr_edits(words, pool) if pool else [] for words, pool in zip(mt, pools, strict=True)]
 
 
 def _fits(member: Sampler, mt: Words, src: Words) -> bool:

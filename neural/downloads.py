@@ -1,19 +1,67 @@
-"""Pretrained models: a folder, or a name on the Hugging Face hub."""
+"""Pretrained models: a folder, or `name@revision` on the Hugging Face hub."""
 
-from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from apecore.errors import UserError
 
+EXTRA = ("huggingface_hub", "langcodes", "sentencepiece", "transformers")
+INSTALL = 'In the checkout of chained-ape, run: pip install ".[pretrained]"'
+CONFIG = "config.json"
+SMALL_FILES = ["*.json", "*.model", "*.spm"]
+# transformers reads the second, which is all that many older models have, as tensors alone.
+WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
-@cache
-def revision(name: str) -> str | list[Path]:
-    """What tells this version of the model from another: a folder's files, or the hub's commit."""
+
+def has_extra(*modules: str) -> bool:
+    return all(map(find_spec, modules or EXTRA))
+
+
+def pin(name: str) -> tuple[str, Path]:
+    """A name that will always mean the same model, and its configuration file, which is all that is fetched.
+
+    A name without a revision means the one that was downloaded before, if there is one.
+    """
     if Path(name).is_dir():
-        return sorted(path for path in Path(name).iterdir() if path.is_file())
-    from huggingface_hub import hf_hub_download
+        return str(Path(name).absolute()), Path(name, CONFIG)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    repository, _, revision = name.partition("@")
     try:
-        return Path(hf_hub_download(name, "config.json")).parent.name
+        cached = try_to_load_from_cache(repository, CONFIG, revision=revision or None)
+        path = Path(
+            cached
+            if isinstance(cached, str)
+            else hf_hub_download(repository, CONFIG, revision=revision or None)
+        )
     except (OSError, ValueError) as error:
-        raise UserError(f"Cannot load '{name}': {str(error).splitlines()[0]}") from error
+        raise UserError(f"'{name}' is no folder, and cannot be downloaded: {_cause(error)}") from error
+    return f"{repository}@{path.parent.name}", path
+
+
+def files(pinned: str) -> list[Path]:
+    """Those of a folder, whose content tells one version of it from another. A commit does so by itself."""
+    return sorted(path for path in Path(pinned).glob("*") if path.is_file())
+
+
+def download(pinned: str) -> Path:
+    """The folder that holds the model."""
+    if Path(pinned).is_dir():
+        return Path(pinned)
+    from huggingface_hub import snapshot_download
+
+    repository, _, revision = pinned.partition("@")
+    try:
+        for weights in WEIGHTS:
+            folder = Path(
+                snapshot_download(repository, revision=revision, allow_patterns=[*SMALL_FILES, weights])
+            )
+            if any(folder.glob(weights)):
+                break
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot download {pinned}: {_cause(error)}") from error
+    return folder
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

@@ -26,7 +26,7 @@ from neural.networks.pretrained import PretrainedEditor
 from neural.networks.vocabulary import UNKNOWN, Vocabulary
 from neural.networks.weights import Uninitialised, load_weights, save_weights
 from neural.sampler import DESIGN
-from neural.settings import MemberSettings
+from neural.settings import SavedSettings
 
 KIND = "edit-operations"
 CELLS_IN_BATCH = {"cpu": 1536, "cuda": 16384}  # Segments times hypotheses.
@@ -36,7 +36,7 @@ MAX_SEGMENTS_IN_BATCH = {"cpu": 384, "cuda": 1024}
 class Design(msgspec.Struct):
     """All that it takes to rebuild a member, but its weights."""
 
-    settings: MemberSettings
+    settings: SavedSettings
     seed: int
     mirrored: bool  # Whether it reads and edits from right to left.
     reads_source: bool
@@ -49,7 +49,7 @@ class Design(msgspec.Struct):
 class EditMember:
     """A `Sampler` around an `EditNetwork`."""
 
-    def __init__(self, design: Design, runtime: Runtime, encoder: str = "") -> None:
+    def __init__(self, design: Design, runtime: Runtime, encoder: Path = Path()) -> None:
         """With weights from torch's random generator. `encoder` is where a pretrained encoder is, if any."""
         self.design, self.settings = design, design.settings
         self.needs_source, self.max_words = design.reads_source, design.settings.max_words
@@ -62,7 +62,7 @@ class EditMember:
     def load(cls, folder: Path, runtime: Runtime) -> "EditMember":
         def build() -> EditMember:
             with Uninitialised():
-                member = cls(read_json(folder / DESIGN, Design), runtime, str(folder / "encoder"))
+                member = cls(read_json(folder / DESIGN, Design), runtime, folder / "encoder")
             load_weights(member.network, folder)
             return member
 
@@ -72,8 +72,6 @@ class EditMember:
         folder.mkdir(exist_ok=True)
         write_json(folder / DESIGN, self.design)
         save_weights(self.network, folder)
-        if isinstance(self.network, PretrainedEditor):
-            self.network.save_encoder(folder / "encoder")
 
     def example(self, mt: Words, src: Words, pe: Words) -> Example:
         """The MT and the source as the network reads them, then each operation's kind and word."""
@@ -115,7 +113,7 @@ class EditMember:
 
         return self._in_batches(search, mt, src, width)
 
-    def _network(self, encoder: str) -> EditNetwork:
+    def _network(self, encoder: Path) -> EditNetwork:
         if self.settings.encoder:
             return PretrainedEditor(self.vocabulary, self.settings, encoder)
         if self.settings.architecture == "chained":

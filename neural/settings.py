@@ -1,4 +1,4 @@
-"""The `[neural]` section of a recipe. The defaults are those of the `default` recipe."""
+"""The `[neural]` section of a recipe. The defaults are those of the `editors` recipe."""
 
 from typing import Annotated, Literal
 
@@ -7,6 +7,7 @@ import msgspec
 from apecore.settings import Count, Positive, Settings, Share
 
 Chance = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+AUTO, NONE = "auto", "none"
 
 
 class TrainingSettings(Settings):
@@ -26,7 +27,7 @@ class TrainingSettings(Settings):
 
 
 class MemberSettings(TrainingSettings):
-    """What one network of an ensemble depends on."""
+    """What one editor of an ensemble depends on."""
 
     architecture: Literal["editor", "global", "forced", "chained"] = "editor"
     size: Annotated[int, msgspec.Meta(ge=8, multiple_of=8)] = 192
@@ -38,25 +39,43 @@ class MemberSettings(TrainingSettings):
     noise_rate: Positive = 1.3
     real_share: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.32  # Of each epoch, beside synthetic triples.
     search: Literal["sample", "beam"] = "sample"
-    encoder: str = ""  # A pretrained encoder: a hub name or a folder.
-    encoder_layers: Count = 9
-    encoder_epochs: Count = 15  # For the member that reads it.
+
+
+class SavedSettings(MemberSettings, forbid_unknown_fields=False):
+    """Those in a member's folder. In the first format, an editor could read a pretrained encoder."""
+
+    encoder: str = ""
+
+
+class TranslatorSettings(Settings):
+    """What the translator depends on."""
+
+    name: str
+    budget: float
+    epochs: int
+    rate: float
+    max_words: int
 
 
 class NeuralSettings(MemberSettings):
-    members: Count = 3
-    width: Count = 16  # Samples from each member, or the size of the beam.
-    fast_width: Count = 12  # The same in fast mode, which uses the first member alone.
+    members: Count = 3  # Editors.
+    width: Count = 16  # Samples from each editor, or the size of the beam.
+    fast_width: Count = 12  # The same in fast mode, which uses the first editor alone.
+    translator: Annotated[str, msgspec.Meta(min_length=1)] = NONE  # Or AUTO, a folder, or a name on the hub.
+    translator_budget: Positive = 1.6  # The most pieces to train on, in millions, on a CPU without bfloat16.
+    translator_epochs: Count = 6
+    translator_rate: Positive = 0.003  # Of each tensor's root mean square.
+    translator_width: Count = 16
 
     def __post_init__(self) -> None:
-        if self.members > 1 and self.search != "sample":
-            raise ValueError("an ensemble pools samples, so members above 1 need search = 'sample'")
-        if self.encoder and self.architecture != "editor":
-            raise ValueError("a pretrained encoder needs architecture = 'editor'")
+        if self.search != "sample" and (self.members > 1 or self.translator != NONE):
+            raise ValueError(
+                "an ensemble pools samples, so search = 'beam' needs members = 1 and translator = 'none'"
+            )
 
-    def member(self, number: int) -> MemberSettings:
-        """The last member alone reads the pretrained encoder: unlike networks make the best ensemble."""
-        fields = {name: getattr(self, name) for name in MemberSettings.__struct_fields__}
-        if number < self.members or not self.encoder:
-            fields = {name: value for name, value in fields.items() if not name.startswith("encoder")}
-        return MemberSettings(**fields)
+    def for_editor(self) -> MemberSettings:
+        return MemberSettings(**{name: getattr(self, name) for name in MemberSettings.__struct_fields__})
+
+    def for_translator(self) -> TranslatorSettings:
+        own = self.translator, self.translator_budget, self.translator_epochs, self.translator_rate
+        return TranslatorSettings(*own, self.max_words)

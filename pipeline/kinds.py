@@ -44,6 +44,7 @@ NEURAL = Kind(
     NeuralSettings,
     MODES,
     stage=_lazy("tasks.neural.system:NeuralSystem"),
+    settle=_lazy("tasks.neural.system:settle"),
     check=_lazy("tasks.neural.system:check"),
     learns_synthetic=True,
     uses_cores=True,

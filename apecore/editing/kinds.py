@@ -38,6 +38,8 @@ class Kind:
     stage: `stage(job)` is the `Stage` whose `model/` is that folder. Without one, it holds `settings.json`.
     jackknife: `jackknife(job)` is the `Output` of its words for each training segment, from a model that
         has not seen that segment. With it, later kinds may be chained after this one.
+    settle: `settle(job)` is its section of the recipe with every choice made, such as what to download.
+        It runs once, before any work, and the model records the result.
     check: `check(job)` raises `UserError`, before any work, for what would fail later.
     learns_synthetic: Whether its stage reads `--monolingual` and `--synthetic`.
     uses_cores, uses_gpu: What its corrector claims from the scheduler.
@@ -64,6 +66,7 @@ class Kind:
     figures: tuple[str, ...] = ()
     fixes: Callable[[Any, int], list[Fix]] | None = None
     gated: bool = True
+    settle: Callable[[Any], Settings] | None = None
 
     @property
     def is_slow(self) -> bool:

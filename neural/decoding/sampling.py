@@ -15,13 +15,15 @@ from neural.networks.rows import Rows
 WORDS_IN_BLOCK = 64
 
 
+def segment_generator(mt: Words, seed: int) -> np.random.Generator:
+    return np.random.default_rng(xxhash.xxh3_64_intdigest(" ".join(mt).encode(errors="surrogatepass"), seed))
+
+
 def random_draws(mt: list[Words], width: int, seed: int) -> Tensor:
     """`[B, Q, 3, steps]` numbers from 0 to 1. Each choice's are spread evenly, so that few samples go far."""
     draws = np.zeros((len(mt), width, 3, max_steps(max(map(len, mt)))), np.float32)
     for index, words in enumerate(mt):
-        rng = np.random.default_rng(
-            xxhash.xxh3_64_intdigest(" ".join(words).encode(errors="surrogatepass"), seed)
-        )
+        rng = segment_generator(words, seed)
         steps = max_steps(len(words))
         strata = rng.permuted(np.broadcast_to(np.arange(width)[:, None, None], (width, 3, steps)), axis=0)
         draws[index, ..., :steps] = (strata + rng.uniform(0.001, 0.999, (3, steps))) / width

@@ -1,34 +1,26 @@
-"""The editor, with a pretrained multilingual encoder's vector added to each word's embedding."""
+"""An editor with a multilingual encoder's vector added to each word. Only models of format 1 hold one."""
 
-import copy
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from threading import Lock
-from typing import Any
 
 import numpy as np
 import torch
 
-from apecore.errors import UserError
 from apecore.storage.corpus import Words
+from neural.hugging_face import load_pretrained
 from neural.networks.batch import Batch
 from neural.networks.editor import EditorNetwork
 from neural.networks.layers import take
 from neural.networks.vocabulary import Vocabulary
-from neural.preflight import check
 from neural.settings import MemberSettings
 
 MAX_PIECES = 509  # BERT's 512, less the separators.
-_LOGGING = Lock()
 
 
 class PretrainedEditor(EditorNetwork):
-    def __init__(self, vocabulary: Vocabulary, settings: MemberSettings, name: str) -> None:
-        check(settings)
-        with _quiet():
-            tokenizer, encoder = _load(name, settings.encoder_layers)
+    def __init__(self, vocabulary: Vocabulary, settings: MemberSettings, folder: Path) -> None:
+        tokenizer, encoder = load_pretrained(folder, "AutoModel", use_safetensors=True)
         super().__init__(vocabulary, settings, encoder.config.hidden_size)
         self.tokenizer, self.pretrained = tokenizer, encoder
         self._pieces = lru_cache(200_000)(lambda word: tokenizer.encode(" " + word, add_special_tokens=False))
@@ -65,46 +57,4 @@ class PretrainedEditor(EditorNetwork):
         return {f"{side}_context": (take(states, a) + take(states, z)) / 2 for side, (a, z) in ends.items()}
 
     def encode(self, batch: Batch) -> Batch:
-        return super().encode(batch if "mt_context" in batch else batch | self.contexts(batch))
-
-    def save_encoder(self, folder: Path) -> None:
-        """Whole, so that the saved model works offline."""
-        self.tokenizer.save_pretrained(folder)
-        with _quiet():
-            copy.deepcopy(self.pretrained).half().save_pretrained(folder)
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without transformers' warnings and progress bars, whose settings are the host's and are put back."""
-    from transformers import logging
-
-    with _LOGGING:
-        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        try:
-            yield
-        finally:
-            logging.set_verbosity(verbosity)
-            if bars:
-                logging.enable_progress_bar()
-
-
-def _load(name: str, layers: int) -> tuple[Any, Any]:
-    import transformers
-
-    try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        config.num_hidden_layers = min(layers, config.num_hidden_layers)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        encoder = transformers.AutoModel.from_pretrained(
-            name, config=config, dtype=torch.float32, disable_mmap=True, trust_remote_code=False
-        )
-    except (OSError, ValueError) as error:
-        raise UserError(f"Cannot load the encoder '{name}': {str(error).splitlines()[0]}") from error
-    if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
-        raise UserError(
-            f"The encoder '{name}' is not of BERT's kind: it has no start, separator or padding token."
-        )
-    return tokenizer, encoder
+        return super().encode(batch | self.contexts(batch))

@@ -22,11 +22,6 @@ class Uninitialised(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
-def is_pretrained(name: str) -> bool:
-    """Whether a parameter is a pretrained encoder's. That is saved in its own format."""
-    return name.startswith("pretrained.")
-
-
 def save_weights(network: nn.Module, folder: Path) -> None:
     (folder / WEIGHTS).write_bytes(save({name: weight.half().cpu() for name, weight in _own(network)}))
 
@@ -44,4 +39,6 @@ def load_weights(network: nn.Module, folder: Path) -> None:
 
 
 def _own(network: nn.Module) -> list[tuple[str, Tensor]]:
-    return [(name, weight.detach()) for name, weight in network.named_parameters() if not is_pretrained(name)]
+    """A pretrained model's are saved in its own format."""
+    named = network.named_parameters()
+    return [(name, weight.detach()) for name, weight in named if not name.startswith("pretrained.")]

@@ -13,6 +13,10 @@ from neural.training.schedule import Schedule
 POOL = 64  # Batches whose examples are made together, and sorted by length to spare padding.
 
 
+def _length(parts: Example) -> tuple[int, int]:
+    return max(map(len, parts)), sum(map(len, parts))
+
+
 @dataclass
 class Batches:
     example: Callable[[int, Random, float], Example]  # From an index and the share of training that is done.
@@ -20,6 +24,7 @@ class Batches:
     epoch: np.ndarray  # The indices of one epoch.
     schedule: Schedule
     seed: int
+    length: Callable[[Example], tuple[int, int]] = _length
 
     def __call__(self, first_step: int) -> Iterator[Batch]:
         pools = map(self._pool, range(first_step // POOL, -(-self.schedule.steps // POOL)))
@@ -31,7 +36,7 @@ class Batches:
         done = pool * POOL / self.schedule.steps
         indices = self._indices(pool * POOL * size, POOL * size)
         examples = [self.example(index, rng, done) for index in indices]
-        examples.sort(key=lambda parts: (max(map(len, parts)), sum(map(len, parts))))
+        examples.sort(key=self.length)
         batches = [examples[start : start + size] for start in range(0, len(examples), size)]
         rng.shuffle(batches)
         return batches

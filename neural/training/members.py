@@ -1,13 +1,12 @@
-"""Training one member on triples, with fresh noise in each epoch."""
+"""Training one editor on triples, with fresh noise in each epoch."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from apecore.data.noise import Noise
 from apecore.errors import UserError
@@ -19,12 +18,13 @@ from neural.corrector import Decoding, NeuralCorrector
 from neural.member import Design, EditMember
 from neural.networks.batch import Example
 from neural.networks.vocabulary import frequent_words
-from neural.settings import MemberSettings
+from neural.settings import MemberSettings, SavedSettings
 from neural.training.batches import Batches
-from neural.training.encoder_cache import EncoderCache
+from neural.training.checkpoint import Point
 from neural.training.schedule import Schedule
 from neural.training.trainer import Trainer, start_training
 from neural.training.tuning import tune_keep_bias, tuning_sample
+from neural.translator.member import Translator
 
 MAX_OUTPUTS = 8000
 MAX_TRIPLES_FOR_NOISE = 200_000
@@ -43,33 +43,29 @@ def train_member(
     data: Data, settings: MemberSettings, number: int, seed: int, runtime: Runtime, out: Path
 ) -> dict[str, Any]:
     """Write a member to `out/member`, and its learning curve beside it. Resumes from what `out` holds."""
-    real = list(_fitting(data.real, settings.max_words))
-    if not real:
-        raise UserError(f"Every training triple is longer than neural.max_words ({settings.max_words}).")
-    rows = real + (list(_fitting(data.synthetic, settings.max_words)) if data.synthetic else [])
+    real, synthetic = fitting(data, settings.max_words)
+    rows = real + synthetic
     reads_source = data.real.src is not None and settings.architecture in ("editor", "chained")
-    mirrored = number % 2 == 0 and not settings.encoder
+    mirrored = number % 2 == 0
     seed = abs(seed) * 1000 + number
     start_training(runtime, seed)
-    member = EditMember(_design(rows, settings, seed, mirrored, reads_source), runtime, settings.encoder)
-    device = member.device
-
-    # A CPU cannot afford to fine-tune a pretrained encoder, nor even to run it in every epoch.
-    frozen = settings.encoder and device.type == "cpu"
+    member = EditMember(_design(rows, settings, seed, mirrored, reads_source), runtime)
     epoch = epoch_rows(len(real), len(rows), settings.real_share)
-    schedule = Schedule.plan(_shortened(settings), [len(rows[row][2]) for row in epoch], device)
+    schedule = Schedule.plan(settings, [len(rows[row][2]) for row in epoch], member.device)
     batches = Batches(NoisedExamples(member, rows, real), member.collate, epoch, schedule, seed)
-    cache = EncoderCache(member.network, batches, out / "encoded") if frozen else None  # type: ignore[arg-type]
     trainer = Trainer(member.network, schedule, seed, out, f"member {number}")
-    curve = trainer.train(cache or batches, partial(_dev_ter, member, tuning_sample(data.tune)))
+    curve = trainer.train(batches, partial(_dev_ter, member, tuning_sample(data.tune)))
+    return {"triples": len(rows), **finish(member, trainer, curve, out)}
 
+
+def finish(
+    member: EditMember | Translator, trainer: Trainer, curve: list[Point], out: Path
+) -> dict[str, Any]:
     member.save(out / "member")
     write_json(out / "curve.json", curve)
     trainer.checkpoint.remove()
-    if cache:
-        cache.remove()
-    best = min(point.ter for point in curve if point.ter is not None)
-    return {"triples": len(rows), "steps": curve[-1].step, "ter": best}
+    scores = [point.ter for point in curve if point.ter is not None]
+    return {"steps": curve[-1].step} | ({"ter": min(scores)} if scores else {})
 
 
 def _dev_ter(member: EditMember, tune: Corpus) -> float:
@@ -79,19 +75,15 @@ def _dev_ter(member: EditMember, tune: Corpus) -> float:
     return NeuralCorrector([member], Decoding(1, CHECKPOINT_SAMPLES)).ter(tune)
 
 
-def _shortened(settings: MemberSettings) -> MemberSettings:
-    """A member with a pretrained encoder has less to learn, and pays far more for each step."""
-    if not settings.encoder:
-        return settings
-    epochs = min(settings.epochs, settings.encoder_epochs)
-    return replace(settings, epochs=epochs, budget=settings.budget * (epochs / settings.epochs))
+def learn_noise(rows: list[Row]) -> Noise:
+    teaching = rows[:: -(-len(rows) // MAX_TRIPLES_FOR_NOISE) or 1]
+    return Noise.learn([mt for mt, _, _ in teaching], [pe for _, _, pe in teaching])
 
 
 class NoisedExamples:
     def __init__(self, member: EditMember, rows: list[Row], real_rows: list[Row]) -> None:
         self.member, self.rows, self.settings = member, rows, member.settings
-        teaching = real_rows[:: -(-len(real_rows) // MAX_TRIPLES_FOR_NOISE)] if self.settings.noise else []
-        self.noise = Noise.learn([mt for mt, _, _ in teaching], [pe for _, _, pe in teaching])
+        self.noise = learn_noise(real_rows if self.settings.noise else [])
 
     def __call__(self, index: int, rng: Random, done: float) -> Example:
         mt, src, pe = self.rows[index]
@@ -101,9 +93,16 @@ class NoisedExamples:
         return self.member.example(mt, src, pe)
 
 
-def _fitting(corpus: Corpus, max_words: int) -> Iterator[Row]:
-    rows = zip(corpus.mt, corpus.src or [[] for _ in corpus.mt], corpus.pe, strict=True)
-    return (row for row in rows if max(map(len, row)) <= max_words)
+def fitting(data: Data, max_words: int) -> tuple[list[Row], list[Row]]:
+    """The real and the synthetic triples that are short enough."""
+
+    def short(corpus: Corpus) -> list[Row]:
+        rows = zip(corpus.mt, corpus.src or [[] for _ in corpus.mt], corpus.pe, strict=True)
+        return [row for row in rows if max(map(len, row)) <= max_words]
+
+    if not (real := short(data.real)):
+        raise UserError(f"Every training triple is longer than neural.max_words ({max_words}).")
+    return real, short(data.synthetic) if data.synthetic else []
 
 
 def epoch_rows(real: int, total: int, real_share: float) -> np.ndarray:
@@ -122,4 +121,6 @@ def _design(
     source = frequent_words((src for _, src, _ in rows), settings.vocabulary) if reads_source else []
     outputs = frequent_words(inserted, min(settings.vocabulary, MAX_OUTPUTS))
     words = list(dict.fromkeys(target + source))
-    return Design(settings, seed, mirrored, reads_source, words, len(target), outputs)
+    return Design(
+        SavedSettings(**asdict(settings)), seed, mirrored, reads_source, words, len(target), outputs
+    )

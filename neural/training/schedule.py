@@ -17,6 +17,7 @@ class Schedule(NamedTuple):
     steps_in_epoch: float
     steps: int
     device: torch.device
+    warm_up: float = WARM_UP
 
     @classmethod
     def plan(cls, settings: TrainingSettings, lengths: list[int], device: torch.device) -> "Schedule":
@@ -32,7 +33,7 @@ class Schedule(NamedTuple):
         if settings.optimizer == "sgd":
             decays = step // (settings.decay_epochs * self.steps_in_epoch)
             return settings.learning_rate * settings.decay**decays
-        return settings.learning_rate * min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
+        return settings.learning_rate * min(done / self.warm_up, 1, (1 - done) / COOL_DOWN)
 
     def ends_part(self, steps_done: int, parts: int) -> bool:
         """Whether that step is the last of one of so many equal parts of the run."""

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,15 +16,14 @@ from apecore.errors import UserError
 from apecore.progress import log, track
 from apecore.settings import Runtime
 from neural.networks.batch import Batch
-from neural.networks.weights import is_pretrained
 from neural.training.checkpoint import Checkpoint, Point
 from neural.training.gradients import Gradients
 from neural.training.schedule import Schedule
 
 SECONDS_BETWEEN_CHECKPOINTS = 45
+MAX_SAVING_SHARE = 0.02  # Of the time: a large network is saved less often.
 STEPS_BETWEEN_AVERAGES = 8
 TIMED_STEPS = 40
-PRETRAINED_RATE = 0.02  # Of the learning rate: more would wipe out what a pretrained encoder knows.
 AVERAGED_SHARE = 0.08  # Of the steps so far: how far back the moving average reaches.
 CURVE_POINTS = 20
 MAX_GRADIENT_NORM = 1.0
@@ -39,13 +38,24 @@ def start_training(runtime: Runtime, seed: int) -> None:
 class Trainer:
     """Keeps a moving average of the weights, evaluates that, and ends with the best one in the network."""
 
-    def __init__(self, network: nn.Module, schedule: Schedule, seed: int, folder: Path, label: str) -> None:
+    def __init__(
+        self,
+        network: nn.Module,
+        schedule: Schedule,
+        seed: int,
+        folder: Path,
+        label: str,
+        rates: Mapping[str, float] | None = None,
+        setting: str = "learning_rate",
+    ) -> None:
+        """`rates` multiply the learning rate of the parameters that they name. Users know it as `setting`."""
+        self.setting = setting
         self.network, self.schedule, self.seed, self.label = network, schedule, seed, label
         trained = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
         self.weights: list[Tensor] = list(trained.values())
         self.average, self.best = ([weight.detach().clone() for weight in self.weights] for _ in range(2))
         self.loss = self.weights[0].new_zeros(())  # Summed since the last evaluation.
-        self.optimizer = _optimizer(trained, schedule)
+        self.optimizer = _optimizer(trained, schedule, rates or {})
         self.gradients = Gradients(network, self.loss.device)
         tensors = {"weights": self.weights, "average": self.average, "best": self.best, "loss": [self.loss]}
         self.checkpoint = Checkpoint(folder / "checkpoint.safetensors", self.optimizer, tensors)
@@ -57,7 +67,8 @@ class Trainer:
         self.checkpoint.restore()
         progress = self.checkpoint.progress
         steps = range(progress.steps, self.schedule.steps)
-        started = saved = time.monotonic()
+        started = time.monotonic()
+        due = started + SECONDS_BETWEEN_CHECKPOINTS
         self.network.train()
         with _deferred_stop() as stopping:
             for _, batch in zip(track(steps, self.label, len(steps)), batches(progress.steps), strict=False):
@@ -68,9 +79,9 @@ class Trainer:
                     minutes = math.ceil((time.monotonic() - started) / TIMED_STEPS * len(steps) / 60)
                     log.info("%s: %s steps, about %d min.", self.label, f"{len(steps):,}", minutes)
                 self._record(evaluate)
-                if stopping.is_set() or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
+                if (now := time.monotonic()) > due or stopping.is_set():
                     self.checkpoint.save()
-                    saved = time.monotonic()
+                    due = now + max(SECONDS_BETWEEN_CHECKPOINTS, (time.monotonic() - now) / MAX_SAVING_SHARE)
                 if stopping.is_set():
                     break
         _copy(self.weights, self.best if evaluate else self.average)
@@ -86,7 +97,7 @@ class Trainer:
             raise UserError(
                 f"{self.label}: the loss became {loss:g} and its gradient {norm:g} at step "
                 f"{progress.steps + 1:,}, so training has diverged. Try a lower rate, as in "
-                f"--set neural.learning_rate={self.schedule.settings.learning_rate / 10:g}."
+                f"--set neural.{self.setting}={self.schedule.settings.learning_rate / 10:g}."
             )
         self.loss += loss
         if norm > MAX_GRADIENT_NORM:
@@ -129,12 +140,13 @@ class Trainer:
         return 0 < self.schedule.settings.patience <= self._evaluations_since_best()
 
 
-def _optimizer(parameters: dict[str, nn.Parameter], schedule: Schedule) -> torch.optim.Optimizer:
+def _optimizer(
+    parameters: dict[str, nn.Parameter], schedule: Schedule, rates: Mapping[str, float]
+) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[nn.Parameter]] = defaultdict(list)
     for name, parameter in parameters.items():
         decays = schedule.settings.optimizer == "adamw" and parameter.dim() > 1
-        share = PRETRAINED_RATE if is_pretrained(name) else 1
-        groups[share, schedule.settings.weight_decay * decays].append(parameter)
+        groups[rates.get(name, 1), schedule.settings.weight_decay * decays].append(parameter)
     options = [{"params": each, "share": key[0], "weight_decay": key[1]} for key, each in groups.items()]
     if schedule.settings.optimizer == "sgd":
         return torch.optim.SGD(options, fused=True)

@@ -1,25 +1,37 @@
-"""Choosing, on dev, how readily beam search keeps a word."""
+"""Choosing, on dev, how readily beam search keeps a word, and how much say the translator has."""
 
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from apecore.metrics.ter import corpus_ter
 from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
 from apecore.storage.files import write_json
-from neural.corrector import DECODING, Decoding, NeuralCorrector, load_member, member_folder
+from apecore.text.edits import apply_edits
+from neural.corrector import (
+    DECODING,
+    Decoding,
+    NeuralCorrector,
+    load_member,
+    member_folder,
+    pooled_edits,
+    within_limits,
+)
 from neural.sampler import Sampler
-from neural.settings import NeuralSettings
+from neural.settings import NONE, NeuralSettings
 
 MAX_SEGMENTS = 1000
 BIAS_STEP = 0.5
 MAX_BIAS = 8.0
+TRANSLATOR_ODDS = (1, 2, 4, 16)  # Its votes, for each of all the editors'.
 
 
-def tuning_sample(tune: Corpus) -> Corpus:
-    """At most MAX_SEGMENTS, since each setting that is tried decodes them all."""
-    every = slice(None, None, max(1, -(-len(tune) // MAX_SEGMENTS)))
+def tuning_sample(tune: Corpus, size: int = MAX_SEGMENTS) -> Corpus:
+    """At most `size` segments, since each setting that is tried decodes them all."""
+    every = slice(None, None, max(1, -(-len(tune) // size)))
     return Corpus(tune.src and tune.src[every], tune.mt[every], tune.pe[every])
 
 
@@ -39,6 +51,25 @@ def tune_keep_bias(member: Sampler, decoding: Decoding, tune: Corpus) -> tuple[D
     return replace(decoding, keep_bias=best), ter(best)
 
 
+def tune_votes(members: list[Sampler], settings: NeuralSettings, tune: Corpus) -> Decoding:
+    """For the editors and, last, the translator. On good MT, timid editors are worth more votes."""
+    widths = [settings.width] * settings.members + [settings.translator_width]
+    src = tune.src or [[] for _ in tune.mt]
+    drawn = [
+        within_limits(each, each.samples, tune.mt, src, n) for each, n in zip(members, widths, strict=True)
+    ]
+
+    def votes(odds: int) -> list[int]:
+        ratio = Fraction(odds * sum(widths[:-1]), widths[-1])
+        return [ratio.denominator] * settings.members + [ratio.numerator]
+
+    def ter(odds: int) -> float:
+        return corpus_ter(list(map(apply_edits, tune.mt, pooled_edits(tune.mt, drawn, votes(odds)))), tune.pe)
+
+    best = votes(min(TRANSLATOR_ODDS, key=ter))
+    return Decoding(len(members), settings.width, draws=tuple(zip(widths, best, strict=True)))
+
+
 def tune_modes(
     model_dir: Path, settings: NeuralSettings, tune: Corpus, runtime: Runtime
 ) -> dict[str, Decoding]:
@@ -49,5 +80,8 @@ def tune_modes(
         member = load_member(member_folder(model_dir, 1), runtime)
         for mode, decoding in modes.items():
             modes[mode], _ = tune_keep_bias(member, decoding, tuning_sample(tune))
+    if settings.translator != NONE:
+        members = [load_member(member_folder(model_dir, n + 1), runtime) for n in range(settings.members + 1)]
+        modes["best"] = tune_votes(members, settings, tuning_sample(tune))
     write_json(model_dir / DECODING, modes)
     return modes

@@ -4,8 +4,11 @@ import shlex
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from apecore.errors import UserError
 from apecore.evaluation.score_table import score_lines
@@ -42,6 +45,13 @@ class TrainChainedAPE(JobTask):
         templates = {name: str(value) for name, value in options.items() if LANGUAGE in str(value)}
         filled = {name: text.replace(LANGUAGE, options["target_lang"]) for name, text in templates.items()}
         super().__init__(**given | filled)
+
+    @cached_property
+    def job(self) -> Job:
+        job = super().job
+        kinds = map(job.kind, job.stages)
+        sections = {kind.name: kind.settle(job) for kind in kinds if kind.settle}
+        return replace(job, recipe=replace(job.recipe, **sections))
 
     @property
     def model_path(self) -> Path:

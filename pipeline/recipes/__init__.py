@@ -83,6 +83,11 @@ def _check(values: dict[str, Any], recipe: Any, origin: str) -> Any:
     defaults = dict(_flatten(msgspec.to_builtins(recipe())))
     nested: dict[str, Any] = {}
     for key, value in values.items():
+        if key.startswith("neural.encoder"):
+            raise UserError(
+                f"{key}, in {origin}, is no longer a setting: a fine-tuned translator has replaced the "
+                "encoder. Delete it, and use --recipe pretrained or neural.translator."
+            )
         if key not in defaults:
             raise UserError(f"Unknown setting '{key}' in {origin}. {_suggest(key, list(defaults))}")
         *sections, last = key.split(".")

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import luigi
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from apecore import formats
 from apecore.errors import UserError
 from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
 from apecore.storage.files import write_json
-from neural import preflight
-from neural.downloads import revision
-from neural.settings import NeuralSettings
+from neural.downloads import files
+from neural.settings import NONE, NeuralSettings
+from neural.translator.choice import choose
 from tasks.cache.inputs import Given, Output
 from tasks.cache.stage import LIBRARIES, Stage
 from tasks.job import Job
@@ -23,8 +23,12 @@ from tasks.shipping.calibration import Sides, chain_decisions, training_words
 from tasks.synthetic.triples import SyntheticWords
 
 
+def settle(job: Job) -> NeuralSettings:
+    settings = job.section("neural")
+    return replace(settings, translator=choose(settings.translator, job.source_lang, job.target_lang))
+
+
 def check(job: Job) -> None:
-    preflight.check(job.section("neural"))
     if job.section("neural").architecture == "chained":
         for spec in filter(None, (job.train, job.dev, job.test)):
             for dataset in formats.specs.datasets(spec):
@@ -42,24 +46,27 @@ class _NeuralStage(Stage):
         return chain_decisions(self.job, "neural")
 
 
-class TrainMember(_NeuralStage):
-    name = "neural-member"
+class _Member(_NeuralStage):
     resumable = True
-    number: int = luigi.IntParameter()  # type: ignore[assignment]
 
     def inputs(self) -> dict[str, Any]:
-        job, settings = self.job, self.job.section("neural").member(self.number)
+        job = self.job
         synthetic = Output(SyntheticWords(job), "synthetic", Corpus.load)
-        pretrained = settings.encoder and revision(settings.encoder)
         return {
             "train": training_words(job, "neural", "train"),
             "tune": training_words(job, "neural", "tune"),
             "synthetic": synthetic if job.monolingual or job.synthetic else None,
-            "settings": Given(settings, {**asdict(settings), "revision": pretrained}),
-            "number": self.number,
             "seed": job.seed,
             "runtime": self.runtime,
         }
+
+
+class TrainMember(_Member):
+    name = "neural-member"
+    number: int = luigi.IntParameter()  # type: ignore[assignment]
+
+    def inputs(self) -> dict[str, Any]:
+        return super().inputs() | {"settings": self.job.section("neural").for_editor(), "number": self.number}
 
     @staticmethod
     def build(
@@ -70,6 +77,27 @@ class TrainMember(_NeuralStage):
         return train_member(Data(Corpus(**train), synthetic, Corpus(**tune)), out=out, **options)
 
 
+class TrainTranslator(_Member):
+    name = "neural-translator"
+    libraries = (*_Member.libraries, "sentencepiece", "tokenizers")
+
+    def inputs(self) -> dict[str, Any]:
+        job, settings = self.job, self.job.section("neural").for_translator()
+        return super().inputs() | {
+            "settings": Given(settings, {**asdict(settings), "files": files(settings.name)}),
+            "languages": (job.source_lang, job.target_lang),
+        }
+
+    @staticmethod
+    def build(
+        out: Path, train: Sides, tune: Sides, synthetic: Corpus | None, **options: Any
+    ) -> dict[str, Any]:
+        from neural.training.members import Data
+        from neural.training.translator import train_translator
+
+        return train_translator(Data(Corpus(**train), synthetic, Corpus(**tune)), out=out, **options)
+
+
 class NeuralSystem(_NeuralStage):
     """A self-contained `model/`, with `curves.json` and `attention.json` for the report."""
 
@@ -77,7 +105,8 @@ class NeuralSystem(_NeuralStage):
 
     def inputs(self) -> dict[str, Any]:
         neural = self.job.section("neural")
-        members = [TrainMember(self.job, number) for number in range(1, neural.members + 1)]
+        members: list[Stage] = [TrainMember(self.job, number) for number in range(1, neural.members + 1)]
+        members += [TrainTranslator(self.job)] if neural.translator != NONE else []
         return {
             "members": [member.path("member") for member in members],
             "curves": [member.json("curve.json") for member in members],
@@ -103,6 +132,7 @@ class NeuralSystem(_NeuralStage):
         for number, member in enumerate(members, 1):
             shutil.copytree(member, member_folder(model, number))
         tune_modes(model, neural, corpus, device)
-        named = [{"name": f"member {number}", "points": points} for number, points in enumerate(curves, 1)]
+        names = [*(f"member {number}" for number in range(1, neural.members + 1)), "translator"]
+        named = [{"name": name, "points": points} for name, points in zip(names, curves, strict=False)]
         write_json(out / "curves.json", named)
         write_json(out / "attention.json", attention_pictures(load(model, device, "fast"), corpus))

@@ -1,0 +1,56 @@
+"""Reading and writing transformers' models, from folders only, and without running any code of theirs."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+
+from apecore.errors import UserError
+from neural.downloads import INSTALL, has_extra
+
+_LOGGING = Lock()
+
+
+def load_pretrained(folder: Path, auto_class: str, **options: Any) -> tuple[Any, Any]:
+    """The tokeniser and the model, in single precision."""
+    if not has_extra("transformers"):
+        raise UserError(f"This model holds a pretrained network, which needs an extra. {INSTALL}")
+    import transformers
+
+    safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
+    options |= {"dtype": torch.float32, "attn_implementation": "sdpa"}
+    try:
+        with _quiet():
+            model = getattr(transformers, auto_class).from_pretrained(folder, **safely, **options)
+            return transformers.AutoTokenizer.from_pretrained(folder, **safely), model
+    except (OSError, ValueError, TypeError, RuntimeError, ImportError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"Cannot load the pretrained model in {folder}: {cause}") from error
+
+
+def save_pretrained(tokenizer: Any, model: Any, folder: Path) -> None:
+    """Whole, so that it works offline, and in half precision."""
+    with _quiet():
+        tokenizer.save_pretrained(folder)
+        copy.deepcopy(model).half().save_pretrained(folder)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Without transformers' warnings and progress bars, whose settings are the host's and are put back."""
+    from transformers import logging
+
+    with _LOGGING:
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()
+        hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+        try:
+            yield
+        finally:
+            logging.set_verbosity(verbosity)
+            logging.set_tqdm_hook(hook)

@@ -1,0 +1,1 @@
+"""The translator: a pretrained encoder-decoder, fine-tuned to write the post-edit from source and MT."""

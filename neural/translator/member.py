@@ -1,0 +1,151 @@
+"""The kind of ensemble member that writes the whole post-edit: a fine-tuned translator, with its pieces."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import torch
+
+from apecore.settings import Runtime
+from apecore.storage.corpus import Words
+from apecore.storage.files import read_json, write_json
+from neural.decoding.sampling import segment_generator
+from neural.devices import isolated, select_device
+from neural.hugging_face import load_pretrained, save_pretrained
+from neural.networks.batch import Arrays, Example, to_device
+from neural.networks.weights import load_weights, save_weights
+from neural.sampler import DESIGN
+from neural.translator.network import TranslatorNetwork
+from neural.translator.pieces import Loans, Pieces
+from neural.translator.prompts import Prompt
+
+KIND = "translator"
+FOLDER = "pretrained"
+MAX_PIECES = 512  # That it reads or writes. No family has positions for fewer.
+NUMBERS_IN_BATCH = {"cpu": 400_000_000, "cuda": 1_000_000_000}  # Of keys and values, if all samples differ.
+MAX_SEGMENTS_IN_BATCH = {"cpu": 64, "cuda": 512}
+
+
+class Design(msgspec.Struct):
+    """All that it takes to rebuild a member, but its weights and its tokeniser."""
+
+    origin: str  # What was fine-tuned: `name@commit` on the hub, or a folder.
+    seed: int
+    max_words: int
+    reads_source: bool
+    prompt: Prompt
+    loans: Loans
+    outputs: list[int]
+    kind: str = KIND
+
+
+class Question(NamedTuple):
+    """A segment to sample."""
+
+    number: int
+    example: Example
+    stand_ins: dict[int, str]
+    steps: int
+
+
+class Translator:
+    """A `Sampler` around a `TranslatorNetwork`."""
+
+    def __init__(self, design: Design, tokenizer: Any, pretrained: Any, runtime: Runtime) -> None:
+        self.design, self.tokenizer = design, tokenizer
+        self.needs_source, self.max_words = design.reads_source, design.max_words
+        self.device, self.threads = select_device(runtime), runtime.threads
+        self.pieces = Pieces(tokenizer, design.loans)
+        self.network = TranslatorNetwork(pretrained, design.outputs).to(self.device).eval()
+
+    @classmethod
+    def load(cls, folder: Path, runtime: Runtime) -> "Translator":
+        def build() -> Translator:
+            parts = load_pretrained(folder / FOLDER, "AutoModelForSeq2SeqLM", use_safetensors=True)
+            member = cls(read_json(folder / DESIGN, Design), *parts, runtime)
+            load_weights(member.network, folder)
+            return member
+
+        return isolated(runtime.threads, build)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        write_json(folder / DESIGN, self.design)
+        save_weights(self.network, folder)
+        save_pretrained(self.tokenizer, self.network.pretrained, folder / FOLDER)
+
+    def example(self, mt: Words, src: Words, *pe: Words) -> tuple[Example, dict[int, str]] | None:
+        """The pieces of the source, the MT and any post-edit, and their stand-ins. None if they do not fit."""
+        cut, prompt = self.pieces.cut(src if self.needs_source else [], mt, *pe), self.design.prompt
+        if not cut:
+            return None
+        read = sum(map(len, (prompt.before, prompt.between, prompt.after, *cut.sides[:2])))
+        fits = max(read, len(prompt.start) + len(cut.sides[-1])) <= MAX_PIECES
+        return (tuple(cut.sides), cut.stand_ins) if fits else None
+
+    def collate(self, examples: Sequence[Example]) -> Arrays:
+        prompt, pad = self.design.prompt, self.tokenizer.pad_token_id
+
+        def frame(before: Any, src: Any, between: Any, mt: Any, after: Any) -> list[int]:
+            return [*before, *src, *between, *mt, *after]
+
+        before, between, after = ([-1] * len(part) for part in (prompt.before, prompt.between, prompt.after))
+        sides = [example[:2] for example in examples]
+        inputs = _padded([frame(prompt.before, src, prompt.between, mt, prompt.after) for src, mt in sides])
+        arrays = {
+            "inputs": np.where(inputs < 0, pad, inputs),
+            "present": inputs >= 0,
+            "copyable": _padded([frame(before, src, between, mt, after) for src, mt in sides]),
+            "is_mt": _padded([frame(before, [-1] * len(src), between, mt, after) for src, mt in sides]) >= 0,
+        }
+        if len(examples[0]) > 2:
+            previous = _padded([[*prompt.start, *pe] for _, _, pe in examples])
+            arrays["previous"] = np.where(previous < 0, pad, previous)
+            forced = [-1] * (len(prompt.start) - 1)
+            arrays["next"] = _padded([[*forced, *pe, prompt.end] for _, _, pe in examples])
+        return arrays
+
+    def samples(self, mt: Sequence[Words], src: Sequence[Words], width: int) -> list[list[Words]]:
+        from neural.translator.tree import sample_tree
+
+        @torch.inference_mode()
+        def search(questions: list[Question]) -> None:
+            batch = to_device(self.collate([question.example for question in questions]), self.device)
+            generators = (segment_generator(mt[question.number], self.design.seed) for question in questions)
+            draws = [
+                rng.uniform(0.001, 0.999, (question.steps, width))
+                for rng, question in zip(generators, questions, strict=True)
+            ]
+            for branch in sample_tree(self.network, batch, self.design.prompt, draws):
+                number, _, stand_ins, _ = questions[branch.segment]
+                drawn[number] += [self.pieces.join(branch.pieces, stand_ins)] * branch.count
+
+        drawn: list[list[Words]] = [[] for _ in mt]
+        questions = []
+        for number, found in enumerate(map(self.example, mt, src)):
+            if found:
+                steps = min(3 * max(map(len, found[0])) // 2 + 8, MAX_PIECES - len(self.design.prompt.start))
+                questions.append(Question(number, *found, steps))
+        questions.sort(key=lambda question: sum(map(len, question.example)))
+        while questions:
+            size = self._batch_size(questions[-1], width)
+            isolated(self.threads, search, questions[-size:])
+            del questions[-size:]
+        # A sample that it cannot read or finish is a vote to leave the segment alone.
+        return [found + [words] * (width - len(found)) for found, words in zip(drawn, mt, strict=True)]
+
+    def _batch_size(self, longest: Question, width: int) -> int:
+        from neural.translator.tree import decoder_layers
+
+        config, length = self.network.pretrained.config, sum(map(len, longest.example)) + longest.steps
+        numbers = 2 * decoder_layers(config) * config.d_model * length * width
+        return min(
+            NUMBERS_IN_BATCH[self.device.type] // numbers or 1, MAX_SEGMENTS_IN_BATCH[self.device.type]
+        )
+
+
+def _padded(rows: list[list[int]]) -> np.ndarray:
+    length = max(map(len, rows))
+    return np.array([row + [-1] * (length - len(row)) for row in rows])
