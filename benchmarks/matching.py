@@ -30,7 +30,7 @@ def papers_loop(real: np.ndarray, candidates: np.ndarray, size: int) -> list[int
 def build(corpus: str, language: str, folder: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """The statistics of the real triples, the candidates and the result, and the command's CPU seconds."""
     for split in ("train", "dev"):
-        for side in ("mt", "pe"):  # Without a source, no translator has to be trained.
+        for side in ("mt", "pe"):  # Without a source, no back-translation has to be trained.
             (folder / f"{split}.{side}").symlink_to(DATA / corpus / f"{split}.{side}")
     data: list[str | Path] = ["--train", "train", "--dev", "dev", "--target-lang", language, "--tokenized"]
     wanted: list[str | Path] = [

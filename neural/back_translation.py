@@ -36,7 +36,7 @@ class Design(msgspec.Struct):
     outputs: Words
 
 
-class Translator:
+class BackTranslation:
     def __init__(self, design: Design, runtime: Runtime) -> None:
         self.device, self.threads = select_device(runtime), runtime.threads
         self.vocabulary = Vocabulary(design.words, design.outputs)
@@ -45,11 +45,11 @@ class Translator:
         self.network = Seq2Seq(embedding, len(design.outputs), SIZE, DROPOUT).to(self.device).eval()
 
     @classmethod
-    def load(cls, folder: Path, runtime: Runtime) -> "Translator":
+    def load(cls, folder: Path, runtime: Runtime) -> "BackTranslation":
         with Uninitialised():
-            translator = cls(read_json(folder / "design.json", Design), runtime)
-        isolated(runtime.threads, load_weights, translator.network, folder)
-        return translator
+            model = cls(read_json(folder / "design.json", Design), runtime)
+        isolated(runtime.threads, load_weights, model.network, folder)
+        return model
 
     def collate(self, examples: list[Example]) -> Arrays:
         source, target = zip(*examples, strict=True)
@@ -86,7 +86,7 @@ class Translator:
         return torch.stack(chosen, 1)
 
 
-def train_translator(
+def train_back_translation(
     source: list[Words], target: list[Words], epochs: int, seed: int, runtime: Runtime, out: Path
 ) -> dict[str, Any]:
     """Resumes from what `out` holds."""
@@ -101,15 +101,13 @@ def train_translator(
     inputs = frequent_words((words for words, _ in pairs), MAX_WORDS)
     design = Design(list(dict.fromkeys(outputs + inputs)), outputs)
     start_training(runtime, seed)
-    translator = Translator(design, runtime)
+    model = BackTranslation(design, runtime)
     settings = TrainingSettings(epochs=epochs, budget=30, batch_size=64, learning_rate=0.005, evaluations=1)
-    schedule = Schedule.plan(settings, [len(words) for _, words in pairs], translator.device)
-    batches = Batches(
-        lambda index, *_: pairs[index], translator.collate, np.arange(len(pairs)), schedule, seed
-    )
-    trainer = Trainer(translator.network, schedule, seed, out, "translator")
+    schedule = Schedule.plan(settings, [len(words) for _, words in pairs], model.device)
+    batches = Batches(lambda index, *_: pairs[index], model.collate, np.arange(len(pairs)), schedule, seed)
+    trainer = Trainer(model.network, schedule, seed, out, "back-translation")
     curve = trainer.train(batches)
     write_json(out / "design.json", design)
-    save_weights(translator.network, out)
+    save_weights(model.network, out)
     trainer.checkpoint.remove()
     return {"pairs": len(pairs), "steps": curve[-1].step, "loss": curve[-1].loss}

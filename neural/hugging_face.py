@@ -23,7 +23,8 @@ def load_pretrained(folder: Path, auto_class: str, **options: Any) -> tuple[Any,
     import transformers
 
     safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
-    options |= {"dtype": torch.float32, "attn_implementation": "sdpa"}
+    # Not mapped, since truncating a mapped file kills the process.
+    options |= {"dtype": torch.float32, "attn_implementation": "sdpa", "disable_mmap": True}
     try:
         with _quiet():
             model = getattr(transformers, auto_class).from_pretrained(folder, **safely, **options)

@@ -27,12 +27,12 @@ class _BackTranslationStage(Stage):
 
 
 def back_translate(model: Path, runtime: Runtime, post_edits: list[Words]) -> list[Words]:
-    from neural.back_translation import Translator
+    from neural.back_translation import BackTranslation
 
-    return Translator.load(model, runtime).translate(post_edits)
+    return BackTranslation.load(model, runtime).translate(post_edits)
 
 
-class TrainTranslator(_BackTranslationStage):
+class TrainBackTranslation(_BackTranslationStage):
     """A small sequence-to-sequence model from the post-edits to `side`, which is `src` or `mt`."""
 
     name = "synthetic-translator"
@@ -46,9 +46,9 @@ class TrainTranslator(_BackTranslationStage):
 
     @staticmethod
     def build(out: Path, **arguments: Any) -> dict[str, Any]:
-        from neural.back_translation import train_translator
+        from neural.back_translation import train_back_translation
 
-        return train_translator(out=out, **arguments)
+        return train_back_translation(out=out, **arguments)
 
 
 class MakeCandidates(_BackTranslationStage):
@@ -67,7 +67,7 @@ class MakeCandidates(_BackTranslationStage):
             "selected": Select(job).path(f"{self.part}.txt"),
             "real": {side: Tokenise(job).words(f"train.{side}") for side in ("mt", "pe")},
             "held_out": HeldOut(job).parts(),
-            "model": TrainTranslator(job, "mt").path() if self.translates else None,
+            "model": TrainBackTranslation(job, "mt").path() if self.translates else None,
             "text": job.tokenizers,
             "max_words": job.recipe.filters.max_words,
             "seed": job.seed,
@@ -165,7 +165,7 @@ class MakeSource(_BackTranslationStage):
     def inputs(self) -> dict[str, Any]:
         post_edits, model = (
             MatchErrors(self.job).words(f"{self.part}.pe"),
-            TrainTranslator(self.job, "src"),
+            TrainBackTranslation(self.job, "src"),
         )
         return {"post_edits": post_edits, "model": model.path(), "device": self.runtime}
 

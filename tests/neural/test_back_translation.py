@@ -1,6 +1,6 @@
 from random import Random
 
-from neural.back_translation import Translator, train_translator
+from neural.back_translation import BackTranslation, train_back_translation
 from neural.networks.vocabulary import END, UNKNOWN
 
 
@@ -8,11 +8,11 @@ def test_a_translator_learns_a_word_code_and_always_writes_known_words(runtime, 
     rng = Random(1)
     source = [rng.sample("abcdef", rng.randint(1, 3)) for _ in range(340)]
     target = [[word.upper() for word in words] for words in source]
-    train_translator([*source[:300], ["rare"]], [*target[:300], ["RARE"]], 4, 1, runtime, tmp_path)
-    translator = Translator.load(tmp_path, runtime)
+    train_back_translation([*source[:300], ["rare"]], [*target[:300], ["RARE"]], 4, 1, runtime, tmp_path)
+    model = BackTranslation.load(tmp_path, runtime)
 
-    right = sum(map(list.__eq__, translator.translate(source[300:]), target[300:]))
+    right = sum(map(list.__eq__, model.translate(source[300:]), target[300:]))
     assert right >= 36
-    for words in translator.translate([["rare"], ["<unk>"], []]):
+    for words in model.translate([["rare"], ["<unk>"], []]):
         assert words
         assert not {UNKNOWN, END} & set(words)

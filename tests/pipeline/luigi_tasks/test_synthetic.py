@@ -8,7 +8,7 @@ from apecore.storage.lines import read_lines
 
 @pytest.fixture
 def run(luigi_command, corpus, tmp_path):
-    """Runs a command on triples without a source, so that it trains no translator."""
+    """Runs a command on triples without a source, so that it trains no back-translation."""
     for name in ("train.mt", "train.pe", "dev.mt", "dev.pe", "mono.txt"):
         shutil.copy(corpus / name, tmp_path)
     data = ["--train", "train", "--dev", "dev", "--target-lang", "de-DE"]

@@ -5,7 +5,7 @@ from apecore.storage.corpus import Corpus
 from apecore.storage.lines import read_lines, write_lines
 from tasks.job import Recipe
 from tasks.synthetic import crawl, generation
-from tasks.synthetic.generation import TrainTranslator
+from tasks.synthetic.generation import TrainBackTranslation
 from tasks.synthetic.triples import GeneratedWords, SyntheticText, SyntheticWords
 
 
@@ -38,7 +38,7 @@ def test_an_unusable_source_takes_its_whole_triple_and_a_spare_steps_in(job, bui
     def translate(_model, _runtime, post_edits):
         return [[], ["<unk>"], leak, *post_edits[3:]]
 
-    monkeypatch.setattr(TrainTranslator, "build", lambda *_, **__: {})
+    monkeypatch.setattr(TrainBackTranslation, "build", lambda *_, **__: {})
     monkeypatch.setattr(generation, "back_translate", translate)
     build(text := SyntheticText(job()))
     words = Corpus.load(GeneratedWords(job()).directory / "synthetic")
