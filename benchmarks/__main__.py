@@ -29,6 +29,7 @@ BENCHMARKS = (
     "neural_speed",
     "quality",
     "neural_apply",
+    "translator_speed",
 )
 
 

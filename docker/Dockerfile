@@ -36,7 +36,7 @@ RUN apt-get update \
     && install --directory --mode 1777 /work /output \
     && install --directory /data /moses
 # USER and HOME serve `docker run --user`, whose id has no account here. Compiled kernels and downloaded
-# encoders are cached on the work volume.
+# translators are cached on the work volume.
 ENV PATH=/opt/venv/bin:$PATH \
     USER=ape \
     HOME=/tmp \

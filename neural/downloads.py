@@ -59,7 +59,9 @@ def download(pinned: str) -> Path:
             if any(folder.glob(weights)):
                 break
     except (OSError, ValueError) as error:
-        raise UserError(f"Cannot download {pinned}: {_cause(error)}") from error
+        raise UserError(
+            f"Cannot download {pinned}, which --recipe editors does without: {_cause(error)}"
+        ) from error
     return folder
 
 

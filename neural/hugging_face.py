@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 
 from apecore.errors import UserError
 from neural.downloads import INSTALL, has_extra
+from neural.networks.weights import Uninitialised
 
 _LOGGING = Lock()
 
@@ -26,12 +27,16 @@ def load_pretrained(folder: Path, auto_class: str, **options: Any) -> tuple[Any,
     # Not mapped, since truncating a mapped file kills the process.
     options |= {"dtype": torch.float32, "attn_implementation": "sdpa", "disable_mmap": True}
     try:
-        with _quiet():
-            model = getattr(transformers, auto_class).from_pretrained(folder, **safely, **options)
-            return transformers.AutoTokenizer.from_pretrained(folder, **safely), model
+        with _quiet(), Uninitialised():
+            loader = getattr(transformers, auto_class)
+            model, report = loader.from_pretrained(folder, output_loading_info=True, **safely, **options)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
     except (OSError, ValueError, TypeError, RuntimeError, ImportError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"Cannot load the pretrained model in {folder}: {cause}") from error
+    if missing := report["missing_keys"]:  # They would be random.
+        raise UserError(f"The pretrained model in {folder} lacks weights, such as {min(missing)}.")
+    return tokenizer, model
 
 
 def save_pretrained(tokenizer: Any, model: Any, folder: Path) -> None:

@@ -1,5 +1,9 @@
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,6 +13,10 @@ from apecore.data.example import write_example
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+# No test downloads a model, or sees one that was downloaded. The hub's client reads these on import.
+HUB = tempfile.TemporaryDirectory()
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=HUB.name)
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +36,44 @@ def corpus(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def tiny_translator(tmp_path_factory):
+    """`tiny_translator(family)` is the folder of one with random weights."""
+    words = [
+        *(f"w{index}" for index in range(12)),
+        "bad",
+        "good",
+        "extra",
+        "it",
+        "he",
+        "she",
+        "he-src",
+        "she-src",
+    ]
+
+    @cache
+    def folder(family):
+        from tests.tiny_translators import write_translator
+
+        return write_translator(family, [" ".join([*words, "and so"])] * 20, tmp_path_factory.mktemp(family))
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def hub(tiny_translator):
+    """`hub("name@commit", family)` puts a tiny translator where a download of that model would be."""
+
+    def publish(pinned, family):
+        name, commit = pinned.split("@")
+        folder = Path(HUB.name, f"models--{name.replace('/', '--')}")
+        shutil.copytree(tiny_translator(family), folder / "snapshots" / commit, dirs_exist_ok=True)
+        (folder / "refs").mkdir(exist_ok=True)
+        (folder / "refs/main").write_text(commit)
+
+    return publish
+
+
 @pytest.fixture
 def make_job(corpus, tmp_path):
     """`make_job(**fields)`: a job on `corpus`, in a work directory of this test's own."""
@@ -38,7 +84,7 @@ def make_job(corpus, tmp_path):
     splits = {split: str(corpus / split) for split in ("train", "dev", "test")}
     defaults = {"work_dir": str(tmp_path / "work"), "source_lang": "en", "target_lang": "de", **splits}
     defaults |= {"kinds": tuple(map(locate, BUILT_IN)), "stages": ("phrase", "neural")}
-    defaults |= {"recipe": load_recipe("default")}
+    defaults |= {"recipe": load_recipe("editors")}
     return lambda **fields: Job(**defaults | fields)
 
 

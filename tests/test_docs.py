@@ -15,12 +15,14 @@ import msgspec
 import pytest
 
 from apecore.storage.lines import read_lines
+from neural.translator.choice import T5_SMALL
 from pipeline.recipes import load_recipe
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TINY = "neural.size=8,neural.budget=0.002,neural.evaluations=1,neural.width=2,neural.fast_width=1"
 TINY += ",neural.members=1,synthetic.epochs=1,phrase.folds=2"
+TINY += ",neural.translator_budget=0.001,neural.translator_width=1"
 
 
 def blocks(page, language):
@@ -61,8 +63,9 @@ def write_xliff(path, prefix, side):
 
 
 @pytest.fixture(scope="session")
-def reader(corpus, tmp_path_factory):
+def reader(corpus, hub, tmp_path_factory):
     """The files that the manual's commands name, and what following the README makes of them."""
+    hub(T5_SMALL, "t5")
     folder = tmp_path_factory.mktemp("reader")
     shutil.copytree(corpus, folder / "data")
     for side in ("src", "mt", "pe"):

@@ -58,7 +58,7 @@ def train_translator(
     member.network.prepare_training(DROPOUT if epochs > 2 else 0)
     noise = learn_noise(real if epochs > 2 else [])
     examples = Examples(member, real, synthetic, synthetic_share, epochs, noise)
-    batches = Batches(examples, member.collate, np.arange(len(real)), schedule, seed, _length)
+    batches = Batches(examples, member.collate, np.arange(len(real)), schedule, seed, length_order)
     trainer = Trainer(member.network, schedule, seed, out, "translator", rates(member), "translator_rate")
     corrector = NeuralCorrector([member], Decoding(1, CHECKPOINT_SAMPLES))
     tune = tuning_sample(data.tune, CHECKPOINT_SEGMENTS)
@@ -112,7 +112,7 @@ def plan(
     return schedule, extra / (triples + extra or 1)
 
 
-def _length(example: Example) -> tuple[int, int]:
+def length_order(example: Example) -> tuple[int, int]:
     """Batches that are alike in this have little padding, both in the encoder and in the decoder."""
     src, mt, pe = map(len, example)
     band = (src + mt) // 4

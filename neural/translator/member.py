@@ -77,7 +77,7 @@ class Translator:
         save_pretrained(self.tokenizer, self.network.pretrained, folder / FOLDER)
 
     def example(self, mt: Words, src: Words, *pe: Words) -> tuple[Example, dict[int, str]] | None:
-        """The pieces of the source, the MT and any post-edit, and their stand-ins. None if they do not fit."""
+        """The pieces of the source, the MT and any post-edit, and their stand-ins, if it can read them."""
         cut, prompt = self.pieces.cut(src if self.needs_source else [], mt, *pe), self.design.prompt
         if not cut:
             return None

@@ -1,3 +1,6 @@
+import os
+import signal
+from contextlib import contextmanager
 from random import Random
 
 import pytest
@@ -6,8 +9,11 @@ import torch
 from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
 from neural.member import EditMember
-from neural.settings import MemberSettings
-from neural.training.members import Data, train_member
+from neural.settings import MemberSettings, TranslatorSettings
+from neural.training.members import Data, fitting, train_member
+from neural.training.trainer import Trainer
+from neural.training.translator import new_translator, train_translator
+from neural.translator.member import Translator
 
 FILLER = [f"w{index}" for index in range(12)]
 
@@ -64,3 +70,50 @@ def trained(train, tmp_path_factory):
         return members[architecture]
 
     return trained
+
+
+@pytest.fixture(scope="session")
+def untrained(tiny_translator, toy, runtime):
+    def untrained(family):
+        settings = TranslatorSettings(str(tiny_translator(family)), 1, 1, 0.01, 120)
+        return new_translator(settings, fitting(toy, 120)[0], True, ("en", "de"), 1, runtime)
+
+    return untrained
+
+
+@pytest.fixture(scope="session")
+def fine_tune(tiny_translator, toy, runtime):
+    def fine_tune(folder, data=toy, epochs=1):
+        settings = TranslatorSettings(str(tiny_translator("marian")), 1, epochs, 0.03, 120)
+        return train_translator(data, settings, ("en", "de"), 1, runtime, folder)
+
+    return fine_tune
+
+
+@pytest.fixture(scope="session")
+def translator(fine_tune, toy, runtime, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("translator")
+    fine_tune(folder, toy._replace(real=toy_corpus(5000, 3)), epochs=2)
+    return Translator.load(folder / "member", runtime)
+
+
+@pytest.fixture
+def stop_at(monkeypatch):
+    """In `with stop_at(step)`, training gets SIGTERM during that step, and must end for it."""
+
+    @contextmanager
+    def stop_at(last, step=Trainer.step):
+        def step_until_stopped(self, batch):
+            if self.checkpoint.progress.steps == last:
+                os.kill(os.getpid(), signal.SIGTERM)
+            step(self, batch)
+
+        monkeypatch.setattr(Trainer, "step", step_until_stopped)
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                yield
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+
+    return stop_at

@@ -10,6 +10,11 @@ def test_bundled_recipes_load(path):
     assert isinstance(load_recipe(path.stem), Recipe)
 
 
+def test_only_the_recipes_that_say_so_download_a_translator():
+    recipes = {path.stem: load_recipe(path.stem).neural.translator for path in BUNDLED.glob("*.toml")}
+    assert {name for name in recipes if recipes[name] != "none"} == {"default", "quick", "pretrained"}
+
+
 def test_set_lies_over_a_file_which_lies_over_a_bundled_recipe(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text('\ufeffextends = "berard-forced"\r\n[neural]\r\nepochs = 7\r\nsize = 16\r\n')
@@ -27,6 +32,8 @@ def test_set_lies_over_a_file_which_lies_over_a_bundled_recipe(tmp_path):
         ("default", "neural.epochs=0", r">= 1.*neural\.epochs"),
         ("default", "gate=maybe", "Expected `bool`.*gate"),
         ("default", "gate", "key=value"),
+        ("pretrained", "neural.encoder_layers=6", "no longer a setting.*neural.translator"),
+        ("default", "neural.members=1,neural.search=beam", "translator = 'none'"),
         ("quik", "", "no recipe 'quik'.*quick"),
     ],
 )

@@ -1,6 +1,4 @@
 import logging
-import os
-import signal
 
 import pytest
 import torch
@@ -12,7 +10,6 @@ from neural.settings import MemberSettings, TrainingSettings
 from neural.training import gradients
 from neural.training import members as training
 from neural.training.schedule import Schedule
-from neural.training.trainer import Trainer
 
 CPU, GPU = torch.device("cpu"), torch.device("cuda")
 
@@ -22,24 +19,12 @@ def weights(folder):
 
 
 @pytest.mark.parametrize("optimizer", ["adamw", "sgd"])
-def test_a_stopped_run_resumes_to_the_same_weights(train, tmp_path_factory, monkeypatch, caplog, optimizer):
+def test_a_stopped_run_resumes_to_the_same_weights(train, tmp_path_factory, stop_at, caplog, optimizer):
     whole, stopped = tmp_path_factory.mktemp("whole"), tmp_path_factory.mktemp("stopped")
     settings = {"epochs": 1, "evaluations": 2, "noise": 0.5, "dropout": 0.3, "optimizer": optimizer}
     train(whole, **settings)
-    step = Trainer.step
-
-    def step_until_stopped(self, batch):
-        if self.checkpoint.progress.steps == 36:
-            os.kill(os.getpid(), signal.SIGTERM)
-        step(self, batch)
-
-    monkeypatch.setattr(Trainer, "step", step_until_stopped)
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            train(stopped, **settings)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+    with stop_at(36):
+        train(stopped, **settings)
     with caplog.at_level(logging.INFO, "chained-ape"):
         train(stopped, **settings)
     assert "Resuming from step 37" in caplog.text

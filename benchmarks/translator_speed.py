@@ -1,0 +1,131 @@
+"""The translator's speed beside transformers' `Seq2SeqTrainer` and CTranslate2, in CPU seconds on one thread.
+
+`python -m benchmarks.translator_speed [MODEL]` takes the `it/quick` of `benchmarks.quality`, or another
+English to German model with a T5 translator. The peers need `pip install accelerate ctranslate2`.
+Both trainers start from the same weights, in the same precision, and padding is not counted.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import transformers
+
+from apecore.settings import Runtime
+from apecore.storage.corpus import Corpus
+from benchmarks.quality import FOLDER
+from benchmarks.timing import DATA
+from neural.settings import NeuralSettings
+from neural.training import translator as training
+from neural.training.batches import Batches
+from neural.training.gradients import has_bfloat16
+from neural.training.members import Data, Row, fitting, learn_noise
+from neural.training.trainer import Trainer, start_training
+from neural.translator.member import FOLDER as PRETRAINED
+from neural.translator.member import Translator
+from pipeline import PostEditor
+
+CORPUS, RUNTIME = DATA / "wmt-en-de-it", Runtime("cpu", 1)
+STEPS, SEGMENTS = int(os.environ.get("APE_STEPS", 30)), int(os.environ.get("APE_SEGMENTS", 1000))
+
+
+def per_second(count: int, work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return count / (time.process_time() - started)
+
+
+def inputs(member: Translator, row: Row) -> list[int]:
+    return member.collate([member.example(*row[:2])[0]])["inputs"][0].tolist()
+
+
+def our_training(member: Translator, rows: list[Row]) -> float:
+    schedule, _ = training.plan(member, NeuralSettings().for_translator(), rows, [])
+    member.network.train().prepare_training(training.DROPOUT)
+    examples = training.Examples(member, rows, [], 0, 1, learn_noise([]))
+    stream = Batches(examples, member.collate, np.arange(len(rows)), schedule, 1, training.length_order)
+    first, *batches = islice(stream(0), STEPS + 1)
+    trainer = Trainer(member.network, schedule, 1, Path(), "", training.rates(member))
+    trainer.step(first)
+    pieces = sum(int(batch["present"].sum() + (batch["next"] >= 0).sum()) for batch in batches)
+    return per_second(pieces, lambda: list(map(trainer.step, batches)))
+
+
+def their_training(member: Translator, rows: list[Row], weights: Path, folder: str) -> float:
+    class Clock(transformers.TrainerCallback):
+        def on_step_end(self, *_: object, **__: object) -> None:
+            ends.append(time.process_time())
+
+    class Counting(transformers.Seq2SeqTrainer):
+        def training_step(self, model, batch, *arguments):
+            pieces.append(int(batch["attention_mask"].sum() + (batch["labels"] >= 0).sum()))
+            return super().training_step(model, batch, *arguments)
+
+    ends, pieces, size = [], [], training.BATCH_SIZE["cpu"]
+    data = [
+        {"input_ids": inputs(member, row), "labels": [*member.example(*row)[0][2], member.design.prompt.end]}
+        for row in rows[: size * (STEPS + 1)]
+    ]
+    options = {"per_device_train_batch_size": size, "num_train_epochs": 1, "save_strategy": "no"}
+    options |= {"use_cpu": True, "bf16": has_bfloat16(member.device), "disable_tqdm": True}
+    trainer = Counting(
+        transformers.AutoModelForSeq2SeqLM.from_pretrained(weights, dtype="float32"),
+        transformers.Seq2SeqTrainingArguments(folder, **options),
+        transformers.DataCollatorForSeq2Seq(member.tokenizer),
+        data,
+        callbacks=[Clock()],
+    )
+    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.train()
+    return sum(pieces[1:]) / (ends[-1] - ends[0])
+
+
+def their_decoding(member: Translator, rows: list[Row], weights: Path, folder: str) -> dict[str, float]:
+    import ctranslate2
+
+    ctranslate2.converters.TransformersConverter(str(weights)).convert(
+        folder, quantization="int8", force=True
+    )
+    peer = ctranslate2.Translator(folder, compute_type="int8", intra_threads=1)
+    sources = [member.tokenizer.convert_ids_to_tokens(inputs(member, row)) for row in rows]
+    search = partial(peer.translate_batch, sources, max_batch_size=32, max_decoding_length=128)
+    return {
+        f"CTranslate2, int8, a beam of {size}": per_second(len(rows), partial(search, beam_size=size))
+        for size in (4, 1)
+    }
+
+
+def main(model: Path) -> None:
+    def report(name: str, speed: float, unit: str) -> None:
+        print(f"| {name} | {speed:,.1f} {unit} |", flush=True)
+
+    start_training(RUNTIME, 1)
+    train, dev = (
+        fitting(Data(Corpus.load(CORPUS / split), None, None), 120)[0] for split in ("train", "dev")
+    )
+    weights, dev = next(model.rglob(PRETRAINED)), dev[:SEGMENTS]
+    member = Translator.load(weights.parent, RUNTIME)
+    mt, src, _ = ([" ".join(words) for words in side] for side in zip(*dev, strict=True))
+    print("| System | In a CPU second |\n|---|--:|")
+    for mode in ("best", "fast"):
+        editor = PostEditor.load(model, mode=mode, threads=1, device="cpu")
+        editor.edit(mt[:4], src[:4])
+        report(f"`--mode {mode}`", per_second(len(mt), partial(editor.edit, mt, src)), "segments")
+    with tempfile.TemporaryDirectory() as folder:
+        if find_spec("ctranslate2"):
+            for name, speed in their_decoding(member, dev, weights, folder).items():
+                report(name, speed, "segments")
+        report("Our training", our_training(member, train), "pieces")
+        if find_spec("accelerate"):
+            report("`Seq2SeqTrainer`", their_training(member, train, weights, folder), "pieces")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else FOLDER / "it/quick")
