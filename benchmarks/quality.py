@@ -24,14 +24,14 @@ CORPORA = {
     "apertium": ("apertium-en-es", "", "--source-lang en --target-lang es"),
 }
 FIRST_TRIPLES = {"it-1000": 1000}
-SMALL = "--recipe quick --set neural.translator=none,phrase.widen=false,neural.epochs=32,neural.budget=4,neural.dropout=0.15"
+SMALL = "--recipe quick --set phrase.widen=false,neural.epochs=32,neural.budget=4,neural.dropout=0.15"
 SHORT = "--stages neural --recipe berard-chained --set neural.budget=1.5,neural.evaluations=1"
 SYNTHETIC = f"--monolingual POOL {SHORT},synthetic.size=12000,synthetic.epochs=5,synthetic.mt="
 VARIANTS = {  # Any other variant is the name of a recipe.
     "seed-2": "--seed 2",
     "one-member": "--recipe editors --set neural.members=1",
     "synthetic": "--monolingual POOL --set synthetic.size=24000",
-    "small": f"{SMALL},neural.learning_rate=0.006",
+    "small": f"{SMALL},neural.learning_rate=0.006,neural.translator=none",
     "real": SHORT,
     "undo": f"{SYNTHETIC}undo",
     "translate": f"{SYNTHETIC}translate",

@@ -15,7 +15,6 @@ from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import transformers
 
 from apecore.settings import Runtime
@@ -24,9 +23,8 @@ from benchmarks.quality import FOLDER
 from benchmarks.timing import DATA
 from neural.settings import NeuralSettings
 from neural.training import translator as training
-from neural.training.batches import Batches
 from neural.training.gradients import has_bfloat16
-from neural.training.members import Data, Row, fitting, learn_noise
+from neural.training.members import Data, Row, fitting
 from neural.training.trainer import Trainer, start_training
 from neural.translator.member import FOLDER as PRETRAINED
 from neural.translator.member import Translator
@@ -49,9 +47,7 @@ def inputs(member: Translator, row: Row) -> list[int]:
 def our_training(member: Translator, rows: list[Row]) -> float:
     schedule, _ = training.plan(member, NeuralSettings().for_translator(), rows, [])
     member.network.train().prepare_training(training.DROPOUT)
-    examples = training.Examples(member, rows, [], 0, 1, learn_noise([]))
-    stream = Batches(examples, member.collate, np.arange(len(rows)), schedule, 1, training.length_order)
-    first, *batches = islice(stream(0), STEPS + 1)
+    first, *batches = islice(training.Examples(member, rows, [], schedule, 0).batches(1)(0), STEPS + 1)
     trainer = Trainer(member.network, schedule, 1, Path(), "", training.rates(member))
     trainer.step(first)
     pieces = sum(int(batch["present"].sum() + (batch["next"] >= 0).sum()) for batch in batches)

@@ -8,6 +8,7 @@ from apecore.settings import Count, Positive, Settings, Share
 
 Chance = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 AUTO, NONE = "auto", "none"
+NEURAL_LIBRARIES = ("torch", "transformers", "tokenizers", "sentencepiece")  # Their versions shape its edits.
 
 
 class TrainingSettings(Settings):

@@ -11,7 +11,7 @@ from apecore.editing.kinds import MODES, Kind
 from apecore.errors import UserError
 from apecore.storage.files import file_digest
 from moses_wrappers.settings import PhraseSettings
-from neural.settings import NeuralSettings
+from neural.settings import NEURAL_LIBRARIES, NeuralSettings
 
 ENTRY_POINTS = "chained_ape.correctors"
 
@@ -49,7 +49,7 @@ NEURAL = Kind(
     learns_synthetic=True,
     uses_cores=True,
     uses_gpu=True,
-    libraries=("torch", "transformers"),
+    libraries=NEURAL_LIBRARIES,
     figures=("curves", "attention"),
 )
 # In the order in which they may be chained. Other packages' kinds come after them.

@@ -17,7 +17,8 @@ class Uninitialised(TorchFunctionMode):
     """Layers that this thread builds in the block skip `nn.init`, and so draw no random numbers."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if getattr(func, "__module__", None) == nn.init.__name__:
+        # While it loads a model, transformers puts its own functions in the place of those.
+        if getattr(func, "__module__", None) in (nn.init.__name__, "transformers.initialization"):
             return kwargs["tensor"]
         return func(*args, **kwargs or {})
 

@@ -25,16 +25,17 @@ class Batches:
     schedule: Schedule
     seed: int
     length: Callable[[Example], tuple[int, int]] = _length
+    pool: int = POOL
 
     def __call__(self, first_step: int) -> Iterator[Batch]:
-        pools = map(self._pool, range(first_step // POOL, -(-self.schedule.steps // POOL)))
-        batches = islice(chain.from_iterable(pools), first_step % POOL, None)
+        pools = map(self._pool, range(first_step // self.pool, -(-self.schedule.steps // self.pool)))
+        batches = islice(chain.from_iterable(pools), first_step % self.pool, None)
         return (to_device(self.collate(examples), self.schedule.device) for examples in batches)
 
-    def _pool(self, pool: int) -> list[list[Example]]:
-        rng, size = Random(f"{self.seed} {pool}"), self.schedule.batch_size
-        done = pool * POOL / self.schedule.steps
-        indices = self._indices(pool * POOL * size, POOL * size)
+    def _pool(self, number: int) -> list[list[Example]]:
+        rng, size = Random(f"{self.seed} {number}"), self.schedule.batch_size
+        done = number * self.pool / self.schedule.steps
+        indices = self._indices(number * self.pool * size, self.pool * size)
         examples = [self.example(index, rng, done) for index in indices]
         examples.sort(key=self.length)
         batches = [examples[start : start + size] for start in range(0, len(examples), size)]

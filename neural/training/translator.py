@@ -1,26 +1,24 @@
 """Fine-tuning a pretrained translator on triples, for as long as dev gains and the budget lasts."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 
-from apecore.data.noise import Noise
 from apecore.errors import UserError
 from apecore.settings import Runtime
+from apecore.storage.files import read_json, write_json
 from neural.corrector import Decoding, NeuralCorrector
 from neural.downloads import download
 from neural.hugging_face import load_pretrained
-from neural.networks.batch import Example
 from neural.settings import TrainingSettings, TranslatorSettings
-from neural.training.batches import Batches
 from neural.training.gradients import has_bfloat16
-from neural.training.members import Data, Row, finish, fitting, learn_noise
+from neural.training.members import Data, Row, finish, fitting
 from neural.training.schedule import Schedule
 from neural.training.trainer import Trainer, start_training
+from neural.training.translator_batches import Examples
 from neural.training.tuning import tuning_sample
 from neural.translator.member import Design, Translator
 from neural.translator.pieces import Loans, Pieces
@@ -28,8 +26,9 @@ from neural.translator.prompts import make_prompt
 
 BATCH_SIZE = {"cpu": 16, "cuda": 32}
 BFLOAT16_BUDGET_FACTOR, GPU_BUDGET_FACTOR = 3, 40
+BUDGET_FACTOR = "budget-factor.json"
 WARM_UP_STEPS = 30
-DROPOUT, NOISE = 0.1, 0.5
+DROPOUT = 0.1
 MIN_WEIGHT_SIZE = 0.02
 # An evaluation costs about as much as training on 300 triples.
 MIN_TRIPLES_BETWEEN_EVALUATIONS, MAX_EVALUATIONS, PATIENCE = 1000, 8, 2
@@ -52,13 +51,13 @@ def train_translator(
     real, synthetic = ([row for row in rows if member.example(*row)] for rows in (real, synthetic))
     if not real:
         raise UserError(f"The translator {settings.name} cannot read any of the training triples.")
-    schedule, synthetic_share = plan(member, settings, real, synthetic)
-    epochs = schedule.steps * (1 - synthetic_share) / schedule.steps_in_epoch
-    # What is seen about once cannot be learnt by heart.
-    member.network.prepare_training(DROPOUT if epochs > 2 else 0)
-    noise = learn_noise(real if epochs > 2 else [])
-    examples = Examples(member, real, synthetic, synthetic_share, epochs, noise)
-    batches = Batches(examples, member.collate, np.arange(len(real)), schedule, seed, length_order)
+    if not (out / BUDGET_FACTOR).exists():  # A run keeps its length when another machine resumes it.
+        write_json(out / BUDGET_FACTOR, budget_factor(member.device))
+    budget = settings.budget * read_json(out / BUDGET_FACTOR, int)
+    schedule, synthetic_share = plan(member, replace(settings, budget=budget), real, synthetic)
+    examples = Examples(member, real, synthetic, schedule, synthetic_share)
+    member.network.prepare_training(DROPOUT if examples.repeats else 0)
+    batches = examples.batches(seed)
     trainer = Trainer(member.network, schedule, seed, out, "translator", rates(member), "translator_rate")
     corrector = NeuralCorrector([member], Decoding(1, CHECKPOINT_SAMPLES))
     tune = tuning_sample(data.tune, CHECKPOINT_SEGMENTS)
@@ -88,6 +87,12 @@ def new_translator(
     return Translator(design, tokenizer, pretrained, runtime)
 
 
+def budget_factor(device: torch.device) -> int:
+    if device.type == "cuda":
+        return GPU_BUDGET_FACTOR
+    return BFLOAT16_BUDGET_FACTOR if has_bfloat16(device) else 1
+
+
 def plan(
     member: Translator, settings: TranslatorSettings, real: list[Row], synthetic: list[Row]
 ) -> tuple[Schedule, float]:
@@ -95,10 +100,7 @@ def plan(
     device, size = member.device, min(BATCH_SIZE[member.device.type], len(real))
     measured = filter(None, (member.example(*row) for row in real[:: -(-len(real) // TRIPLES_TO_MEASURE)]))
     length = np.mean([sum(map(len, example)) + 1 for example, _ in measured])
-    factor = (
-        GPU_BUDGET_FACTOR if device.type == "cuda" else BFLOAT16_BUDGET_FACTOR if has_bfloat16(device) else 1
-    )
-    affordable = int(1e6 * settings.budget * factor / length)
+    affordable = int(1e6 * settings.budget / length)
     triples, extra = min(affordable, settings.epochs * len(real)), min(affordable, len(synthetic))
     evaluations = min(triples // max(len(real), MIN_TRIPLES_BETWEEN_EVALUATIONS), MAX_EVALUATIONS) or 1
     training = TrainingSettings(
@@ -112,36 +114,9 @@ def plan(
     return schedule, extra / (triples + extra or 1)
 
 
-def length_order(example: Example) -> tuple[int, int]:
-    """Batches that are alike in this have little padding, both in the encoder and in the decoder."""
-    src, mt, pe = map(len, example)
-    band = (src + mt) // 4
-    return band, pe if band % 2 else -pe
-
-
 @torch.no_grad()
 def rates(member: Translator) -> dict[str, float]:
     """As in Adafactor, a tensor moves in proportion to its size, since T5's differ a hundredfold."""
     weights = member.network.named_parameters()
     sizes = {name: max(weight.square().mean().sqrt().item(), MIN_WEIGHT_SIZE) for name, weight in weights}
     return sizes | {"mark": 1.0}
-
-
-@dataclass
-class Examples:
-    member: Translator
-    real: list[Row]
-    synthetic: list[Row]
-    synthetic_share: float
-    epochs: float
-    noise: Noise
-
-    def __call__(self, index: int, rng: Random, done: float) -> Example:
-        epoch = (done - self.synthetic_share) / (1 - self.synthetic_share) * self.epochs
-        mt, src, pe = rng.choice(self.synthetic) if epoch < 0 else self.real[index]
-        found = None
-        if 1 <= epoch < self.epochs - 1 and rng.random() < NOISE:
-            found = self.member.example(self.noise.corrupt(pe, rng), src, pe)
-        found = found or self.member.example(mt, src, pe)
-        assert found
-        return found[0]

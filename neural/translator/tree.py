@@ -32,26 +32,25 @@ class Slots(DynamicLayer):
         super().__init__()
         self.room, self.length = (rows, length), 0
 
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
-        rows, heads, added, size = keys.shape
+    def update(self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        rows, heads, added, size = key_states.shape
         if not self.is_initialized:
-            self.buffer = keys.new_empty(self.room[0], 2, heads, self.room[1], size)
+            self.buffer = key_states.new_empty(self.room[0], 2, heads, self.room[1], size)
             self.is_initialized = True
         self.length += added
-        self.show(rows)
-        keys_so_far, values_so_far = self.keys, self.values
-        assert keys_so_far is not None and values_so_far is not None
-        keys_so_far[:, :, -added:], values_so_far[:, :, -added:] = keys, values
-        return keys_so_far, values_so_far
+        keys, values = self._show(rows)
+        keys[:, :, -added:], values[:, :, -added:] = key_states, value_states
+        return keys, values
 
     def copy(self, moves: list[tuple[int, int]], rows: int) -> None:
         filled = self.buffer[:, :, :, : self.length]
         for source, target in moves:
             filled[target] = filled[source]
-        self.show(rows)
+        self._show(rows)
 
-    def show(self, rows: int) -> None:
+    def _show(self, rows: int) -> tuple[Tensor, Tensor]:
         self.keys, self.values = self.buffer[:rows, :, :, : self.length].unbind(1)
+        return self.keys, self.values
 
 
 def sample_tree(

@@ -14,7 +14,7 @@ from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
 from apecore.storage.files import write_json
 from neural.downloads import files
-from neural.settings import NONE, NeuralSettings
+from neural.settings import NEURAL_LIBRARIES, NONE, NeuralSettings
 from neural.translator.choice import choose
 from tasks.cache.inputs import Given, Output
 from tasks.cache.stage import LIBRARIES, Stage
@@ -40,7 +40,7 @@ def check(job: Job) -> None:
 
 class _NeuralStage(Stage):
     uses_cores = uses_gpu = True
-    libraries = (*LIBRARIES, "torch", "transformers")
+    libraries = (*LIBRARIES, *NEURAL_LIBRARIES)
 
     def waits_for(self) -> Sequence[Stage]:
         return chain_decisions(self.job, "neural")
@@ -79,7 +79,6 @@ class TrainMember(_Member):
 
 class TrainTranslator(_Member):
     name = "neural-translator"
-    libraries = (*_Member.libraries, "sentencepiece", "tokenizers")
 
     def inputs(self) -> dict[str, Any]:
         job, settings = self.job, self.job.section("neural").for_translator()

@@ -1,7 +1,26 @@
+from types import SimpleNamespace
+
+import pytest
+
 from neural.corrector import Decoding, NeuralCorrector
-from neural.training.tuning import tune_keep_bias
+from neural.settings import NeuralSettings
+from neural.training.tuning import tune_keep_bias, tune_votes
 
 
 def test_the_keep_bias_walks_to_the_lowest_ter(monkeypatch):
     monkeypatch.setattr(NeuralCorrector, "ter", lambda self, _: abs(self.decoding.keep_bias + 1.5))
     assert tune_keep_bias(None, Decoding(1, 1), None) == (Decoding(1, 1, -1.5), 0)
+
+
+@pytest.mark.parametrize(("translator_is_right", "votes"), [(True, 8), (False, 4)])
+def test_the_translator_gets_more_votes_only_if_they_help(toy, translator_is_right, votes):
+    def member(is_right):
+        answers = toy.tune.pe if is_right else toy.tune.mt
+        return SimpleNamespace(
+            needs_source=False, max_words=20, samples=lambda mt, src, width: [[pe] * width for pe in answers]
+        )
+
+    members = [member(False), member(False), member(translator_is_right)]
+    decoding = tune_votes(members, NeuralSettings(members=2, width=6, translator_width=3), toy.tune)
+    assert decoding.draws == ((6, 1), (6, 1), (3, votes))
+    assert (NeuralCorrector(members, decoding).ter(toy.tune) == 0) == translator_is_right

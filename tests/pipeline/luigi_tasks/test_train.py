@@ -14,6 +14,7 @@ import pytest
 
 from apecore.storage.files import folder_digests
 from apecore.storage.lines import read_lines, write_lines
+from neural.translator.choice import T5_SMALL
 from pipeline import PostEditor
 
 ANIMALS = ("Hund", "Katze", "Maus", "Igel")
@@ -220,8 +221,24 @@ def test_bad_input_stops_early_with_its_cause(train, data, tmp_path, spoil, opti
     assert not (tmp_path / "model").exists() and not (tmp_path / "work/tokenise").exists()
 
 
+def test_the_translator_is_pinned_and_held_by_the_model(train, hub, data, postedit, tmp_path):
+    hub(T5_SMALL, "t5")
+    options = ["--stages", "neural", "--set", f"gate=off,{TINY_NEURAL},neural.translator_budget=0.002"]
+    assert "neural-translator" in stages_run(train(*options))
+    assert stages_run(train(*options)) == []
+    saved = json.loads((tmp_path / "model/model.json").read_text())
+    assert saved["trained_with"]["recipe"]["neural"]["translator"] == T5_SMALL
+
+    apply = ["apply", tmp_path / "model", "--mt", data / "test.mt", "--src", data / "test.src"]
+    applied = postedit(*apply, env=os.environ | {"HF_HUB_CACHE": str(tmp_path / "empty")}).stdout
+    assert len(applied.splitlines()) == len(list(read_lines(data / "test.mt")))
+    assert len(list(tmp_path.glob("model/weights-*/neural/member-2/pretrained/model.safetensors"))) == 1
+
+
 def test_both_stages_are_chained_and_each_mode_is_gated(train, earlier, data, postedit, tmp_path):
-    result = train("--stages", "both", "--set", f"gate=off,{TINY_NEURAL}", "--workers", 2)
+    result = train(
+        "--stages", "both", "--recipe", "editors", "--set", f"gate=off,{TINY_NEURAL}", "--workers", 2
+    )
     assert "later ones edit its output" in result.stderr
     assert set(scores(tmp_path)["gates"]) == {"phrase", "neural", "neural (fast)"}
     modes = json.loads((tmp_path / "model/model.json").read_text())["modes"]
@@ -272,6 +289,7 @@ def test_a_task_made_in_python_contacts_no_scheduler(training_options, corpus, t
     code = f"""
 import sys, luigi
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit("network"))
+from neural.translator.choice import T5_SMALL
 from pipeline import TrainChainedAPE
 task = TrainChainedAPE(train="{corpus}/train", target_lang="de", stages="phrase")
 assert not luigi.configuration.get_config().has_section("retcode")
