@@ -65,7 +65,7 @@ class NeuralSettings(MemberSettings):
     translator: Annotated[str, msgspec.Meta(min_length=1)] = NONE  # Or AUTO, a folder, or a name on the hub.
     translator_budget: Positive = 1.6  # The most pieces to train on, in millions, on a CPU without bfloat16.
     translator_epochs: Count = 6
-    translator_rate: Positive = 0.003  # Of each tensor's root mean square.
+    translator_rate: Positive = 0.0015  # Of each tensor's root mean square.
     translator_width: Count = 16
 
     def __post_init__(self) -> None:
