@@ -8,7 +8,6 @@ from threading import Lock
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 
 from apecore.errors import UserError
 from neural.downloads import INSTALL, has_extra
@@ -31,7 +30,7 @@ def load_pretrained(folder: Path, auto_class: str, **options: Any) -> tuple[Any,
             loader = getattr(transformers, auto_class)
             model, report = loader.from_pretrained(folder, output_loading_info=True, **safely, **options)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
-    except (OSError, ValueError, TypeError, RuntimeError, ImportError, SafetensorError) as error:
+    except Exception as error:  # Each reader behind transformers has errors of its own.
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"Cannot load the pretrained model in {folder}: {cause}") from error
     if missing := report["missing_keys"]:  # They would be random.

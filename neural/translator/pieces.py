@@ -5,7 +5,7 @@ never used: for good if it is a common character, and otherwise for one segment,
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -41,6 +41,15 @@ class Cut(NamedTuple):
     stand_ins: dict[int, str]
 
 
+def _cutters(tokenizer: Any) -> list[Callable[[str], list[str]]]:
+    """For a word of the source, and for one of the target language."""
+    if hasattr(tokenizer, "spm_target"):  # Marian has one vocabulary, but cuts each language in its own way.
+        return [tokenizer.spm_source.encode_as_pieces, tokenizer.spm_target.encode_as_pieces]
+    if hasattr(tokenizer, "backend_tokenizer"):  # Its wrapper starts threads, which do not survive a fork.
+        return [lambda word: tokenizer.backend_tokenizer.encode(word, add_special_tokens=False).tokens] * 2
+    return [tokenizer.tokenize] * 2
+
+
 class Pieces:
     def __init__(self, tokenizer: Any, loans: Loans) -> None:
         self.loans = loans
@@ -50,9 +59,7 @@ class Pieces:
         self.texts |= {id: character for character, id in loans.characters.items()}
         self.stops = {self.ids[stop] for stop in STOPS if stop in self.ids}
         self._borrowed = set(loans.characters.values())
-        # Marian has one vocabulary, but cuts each language in its own way.
-        marian = getattr(tokenizer, "spm_target", None)
-        self._cutters = tokenizer.tokenize, marian.encode_as_pieces if marian else tokenizer.tokenize
+        self._cutters = _cutters(tokenizer)
         self.parts = lru_cache(_MAX_CACHED)(self._parts)
 
     def borrow(self, sources: Iterable[Words], targets: Iterable[Words], prompt: Iterable[int]) -> Loans:

@@ -1,14 +1,17 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import pytest
 import torch
 import transformers
+from safetensors.torch import load
 
 from apecore.errors import UserError
 from neural import downloads
 from neural.corrector import load_member
+from neural.hugging_face import load_pretrained
 from tests.tiny_translators import FAMILIES
 
 
@@ -31,6 +34,18 @@ def test_it_starts_as_the_model_that_transformers_loads(family, untrained, tiny_
     theirs = transformers.AutoModelForSeq2SeqLM.from_pretrained(tiny_translator(family))
     logits = [model(ids, decoder_input_ids=ids, is_mt=ids > 7).logits for model in (ours, theirs)]
     assert torch.allclose(*logits, atol=1e-5)
+
+
+def test_weights_in_pytorchs_older_format_are_read_as_tensors_alone(tiny_translator, tmp_path):
+    shutil.copytree(tiny_translator("marian"), tmp_path, dirs_exist_ok=True)
+    weights = load((tmp_path / "model.safetensors").read_bytes())
+    (tmp_path / "model.safetensors").unlink()
+    torch.save(weights, tmp_path / "pytorch_model.bin")
+    _, model = load_pretrained(tmp_path, "AutoModelForSeq2SeqLM")
+    assert torch.equal(model.lm_head.weight, weights["model.shared.weight"])
+    torch.save(weights | {"other": Fraction(1, 2)}, tmp_path / "pytorch_model.bin")
+    with pytest.raises(UserError, match="Cannot load the pretrained model"):
+        load_pretrained(tmp_path, "AutoModelForSeq2SeqLM")
 
 
 def test_a_segment_is_sampled_alike_whatever_its_neighbours(translator, toy):
