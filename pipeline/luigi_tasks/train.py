@@ -24,6 +24,7 @@ from pipeline.model_directory import OVERVIEW, Contents
 from pipeline.overview import Overview
 from tasks.cache.stage import Stage
 from tasks.data.preparing import Tokenise
+from tasks.job import Job
 from tasks.shipping.gate import Evaluate, Gate
 from tasks.shipping.systems import text_settings
 
