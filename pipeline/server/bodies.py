@@ -15,7 +15,7 @@ from starlette.responses import Response
 from apecore.errors import UserError
 from pipeline.server.access import Access
 
-MAX_BYTES, MAX_SEGMENTS, MAX_FIELDS = 2 << 20, 5000, 20
+MAX_BYTES, MAX_SEGMENTS, MAX_CHARACTERS, MAX_FIELDS = 2 << 20, 5000, 20_000, 20
 MAX_SECONDS_TO_SEND, MAX_SECONDS_TO_DISCARD = 30, 2
 Body = TypeVar("Body")
 
@@ -45,6 +45,8 @@ def check_sides(**sides: list[str] | None) -> None:
     sizes = {name: len(side) for name, side in sides.items() if side is not None}
     if max(sizes.values()) > MAX_SEGMENTS:
         raise HTTPException(413, f"A request may have up to {MAX_SEGMENTS:,} segments.")
+    if any(len(segment) > MAX_CHARACTERS for side in sides.values() for segment in side or ()):
+        raise HTTPException(413, f"A segment may have up to {MAX_CHARACTERS:,} characters.")
     if len(set(sizes.values())) > 1:
         counts = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
         raise UserError(f"Invalid request: the lists must have as many segments each, but {counts}.")

@@ -87,6 +87,7 @@ def test_every_kind_of_form(server):
         ("/edit", {"mt": ["secret"], "src": ["a"]}, {}, 400, "target language is not given"),
         ("/edit", {"target_lang": "de"}, {}, 400, "give mt, src or both"),
         ("/learn", {"mt": ["secret"], "pe": []}, {}, 400, "mt has 1, pe has 0"),
+        ("/learn", {"mt": ["a"], "pe": ["a" * 20_001]}, {}, 413, "20,000 characters"),
         ("/absent", None, {}, 404, "Not Found"),
         ("/suggest", "q=a&s=secret&source=en&target=de", {"Origin": "https://example.org"}, 403, "web pages"),
         ("/learn", {"mt": ["a"], "pe": ["secret"]}, {"Origin": "null"}, 403, "web pages"),
