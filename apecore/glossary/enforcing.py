@@ -153,9 +153,15 @@ class _Repair:
         taken = [span for spans in reading.translations.values() for span in spans]
         for term in self._demands.mentions:
             for mention in reading.open_mentions(term):
-                for span in Rivals(source, mention, self._usage, self._demands.forms).find(reading.text):
+                rivals = Rivals(source, mention, self._usage, self._demands.forms)
+                for span in rivals.find(reading.text):
                     if not any(overlap(span, each) for each in taken):
                         yield from self._fix(reading, term, mention, span)
+                for span, size in rivals.heads(reading.text) if not term.is_verbatim else ():
+                    end, word = reading.text.characters(span)[1], reading.text[span]
+                    form = self._usage.form(term, source.keys[slice(*mention.span)], reading.text, span)
+                    if not word.isupper() and form[1:].islower():
+                        yield (end - size, end), form.lower()
 
     def _fix(
         self, reading: Reading, term: GlossaryTerm, mention: Mention | None, span: Span

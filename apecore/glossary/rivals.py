@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Set
 
 from apecore.glossary.finding import Mention
-from apecore.glossary.forms import Forms, occurrences
+from apecore.glossary.forms import COMPOUNDING, Forms, occurrences, root
+from apecore.glossary.partners import MAX_RANK
 from apecore.glossary.passage import Passage, Span, is_slight, is_unspaced, overlap, phrase_of
 from apecore.glossary.usage import MAX_EXTRA_WORDS, Usage
 
 MAX_BRIDGE = 2  # Slight words inside a phrase, as in "copia de seguridad".
+MIN_PART = 3  # Letters, of a compound.
 MAX_TOKENS = 1000  # Of a segment that is aligned.
 _BREAK = re.compile(r"[.:;!?()\"«»“”„‘‚「」。：！？（）¿¡…]").fullmatch
 
@@ -20,6 +22,7 @@ class Rivals:
         self._term = self._own | set(phrase_of(mention.term.source))
         self._others = {word for _, word in source.words} - self._term
         self._translation = phrase_of(mention.term.translations[0])
+        self._usual = [each for own in sorted(self._term) for each in usage.aligners[0].usual(own)[:MAX_RANK]]
 
     def find(self, text: Passage) -> Iterator[Span]:
         """The surest first."""
@@ -44,8 +47,27 @@ class Rivals:
                     yield span
 
     def _claims(self, word: str) -> Set[str] | None:
-        answers = (each.claims(word, self._term, self._others) for each in self._usage.aligners)
+        """A form that was never seen counts as its base."""
+        bases = [word, *(each for each in self._usual if self._forms.is_form(word, each))]
+        answers = (
+            each.claims(base, self._term, self._others) for base in bases for each in self._usage.aligners
+        )
         return next((answer for answer in answers if answer is not None), None)
+
+    def heads(self, text: Passage) -> Iterator[tuple[Span, int]]:
+        """Compounds that end in the engine's word, and its length. Elsewhere in one, it may need a joint."""
+        if text.language not in COMPOUNDING or len(self._translation) > 1 or len(self._own) > 1:
+            return
+        known = [each.replaced for each in self._usage.precedents(self._mention.term)]
+        known += map(phrase_of, self._mention.term.forbidden)
+        words = [each[0] for each in known if len(each) == 1] + [
+            each for each in self._usual if self._claims(each)
+        ]
+        for span, word in text.words:
+            for start in range(MIN_PART, len(word) - MIN_PART):
+                if any(self._forms.is_form(word[start:], each) for each in words) and text.is_prose(span):
+                    yield span, len(word) - start
+                    break
 
     def _aligned(self, text: Passage) -> Iterator[Span]:
         needed = {word for word in self._own if not is_slight(word)}
@@ -90,18 +112,21 @@ class Rivals:
         return any(word in self._usage.aligners[0].usual(own)[:among] for own in self._own)
 
     def _is_needed(self, text: Passage, span: Span) -> bool:
-        """Whether it is also the only translation of another word of the source, as a compound is."""
+        """Whether it also translates another word of the source: as its only translation, or as a compound."""
         inside = {word for own, word in text.words if overlap(own, span) and not is_slight(word)}
         outside = {word for own, word in text.words if not overlap(own, span)}
-        for other in self._others - outside:
-            usual = self._usage.aligners[0].usual(other)
-            stands = inside.intersection(usual[:1]) or any(self._holds(word, usual[:2]) for word in inside)
-            if stands and not is_slight(other) and outside.isdisjoint(usual):
+        parts = self._usual if len(self._own) == 1 else []
+        for other in self._others:
+            usual = [] if is_slight(other) else self._usage.aligners[0].usual(other)
+            if inside.intersection(usual[:1]) and outside.isdisjoint([other, *usual]):
                 return True
-        return False
+            parts = [*parts, *map(root, usual[:1])]
+        return any(self._is_compound(word, parts) for word in inside)
 
-    def _holds(self, compound: str, words: list[str]) -> bool:
-        return any(len(word) > 3 and len(compound) > len(word) + 3 and word in compound for word in words)
+    def _is_compound(self, word: str, parts: list[str]) -> bool:
+        if self._forms.language not in COMPOUNDING or word in self._usual[:1]:
+            return False
+        return any(MIN_PART < len(part) < len(word) - MIN_PART and part in word for part in parts)
 
     def _alone(self, text: Passage) -> Iterator[Span]:
         """Where the term is all that stands between two punctuation marks, so is its translation."""

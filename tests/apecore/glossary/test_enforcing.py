@@ -139,6 +139,13 @@ def test_protection_wins_over_a_term(editing, tmp_path):
             None,
         ),
         (("de", "en"), "Datei,file,\nDatei,record,forbidden", "Mit Dateien", "With a record", "With a file"),
+        (
+            ("en", "de"),
+            "file,Datei,\nfile,Akte,forbidden",
+            "An image file",
+            "Eine Bildakte",
+            "Eine Bilddatei",
+        ),
         (("en", "de"), "file,Datei,", "Give a file name", "Geben Sie einen Dateinamen an", None),
         (("en", "ru"), "folder,папка,", "In the folder", "В этой папке", None),
     ],
