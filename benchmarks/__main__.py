@@ -21,6 +21,7 @@ BENCHMARKS = (
     "formats",
     "folders",
     "server",
+    "glossary",
     "phrase",
     "memory",
     "phrase_paper",

@@ -1,6 +1,7 @@
 """A termbase as a glossary: for each source term, the translations that it must and must not have."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,6 +22,7 @@ METADATA = re.compile(
 FORBIDDEN_COLUMN = re.compile("forbid|deprecated|prohibited|banned|avoid|donotuse")
 KEEP_COLUMN = re.compile("donottranslate|dnt|untranslatable")
 TICKS = ("x", "y", "yes", "true", "1", "n", "no", "false", "0", "-")
+MAX_ACRONYM = 3  # A longer term in capitals may only have been typed so.
 MAX_TERM = 300  # In characters.
 GLOSSARY = "glossary.json"  # As it is saved with a model.
 
@@ -185,13 +187,13 @@ class _Terms:
 
 def identity(term: GlossaryTerm) -> str:
     """The source term, in lower case unless its case tells it from another."""
-    return term.source if is_case_sensitive(term) else term.source.lower()
+    return unicodedata.normalize("NFKC", term.source if is_case_sensitive(term) else term.source.lower())
 
 
 def is_case_sensitive(term: GlossaryTerm) -> bool:
     """As in "IT" and "iOS", and in a name that stays, such as "Windows"."""
     source = term.source
-    if source.islower():
+    if source.islower() or (source.isupper() and len(source) > MAX_ACRONYM and not term.is_verbatim):
         return False
     return term.is_verbatim or any(word[1:] != word[1:].lower() for word in re.split(r"[\s-]", source))
 

@@ -1,5 +1,6 @@
 """A text as terms are looked for in it: words and signs, with each unspaced character on its own."""
 
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -25,7 +26,7 @@ Span = tuple[int, int]  # Of tokens.
 
 @lru_cache(1 << 16)
 def key_of(token: str) -> str:
-    return folded(token.replace("&", "") or token).replace("’", "'")
+    return folded(unicodedata.normalize("NFKC", token.replace("&", "") or token)).replace("’", "'")
 
 
 def phrase_of(text: str) -> Phrase:

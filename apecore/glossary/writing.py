@@ -15,6 +15,8 @@ def written_over(text: Passage, span: Span, form: str, term: GlossaryTerm, sourc
     if "\n" in old or "\t" in old:
         return None
     is_first = bool(_STARTS_SENTENCE(text.text[max(start - 12, 0) : start].rjust(min(start, 13), "x")))
+    if form.isupper() and term.source.isupper() and not (source.isupper() or term.is_verbatim):
+        form = form.title() if text.language in CAPITAL_NOUNS else form.lower()  # It was typed in capitals.
     if term.is_verbatim:
         new = source if form.islower() else form
     elif (
