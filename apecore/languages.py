@@ -43,6 +43,7 @@ def same_language(one: str, other: str) -> bool:
     return base_language(one) == base_language(other) and _script(one) == _script(other)
 
 
+@lru_cache(1024)
 def same_code(one: str, other: str) -> bool:
     return one.lower().replace("_", "-") == other.lower().replace("_", "-")
 

@@ -21,6 +21,7 @@ METADATA = re.compile(
 )
 FORBIDDEN_COLUMN = re.compile("forbid|deprecated|prohibited|banned|avoid|donotuse")
 KEEP_COLUMN = re.compile("donottranslate|dnt|untranslatable")
+_OR, _AND = re.compile(r"[;|\n](?<=[\w) ].)(?=\s*\w)", re.DOTALL), re.compile("[;|,\n]")
 TICKS = ("x", "y", "yes", "true", "1", "n", "no", "false", "0", "-")
 MAX_ACRONYM = 3  # A longer term in capitals may only have been typed so.
 MAX_TERM = 300  # In characters.
@@ -48,9 +49,9 @@ def read_glossary(
     entries = read_termbase(path, [code for code in (source_lang, target_lang) if code], encoding)
     source, target = _languages(entries, path, source_lang, target_lang)
     _check_columns(entries, path)
-    terms, unused = _Terms(), 0
+    terms, unused, is_table = _Terms(), 0, suffix(path) != ".tbx"
     for entry in entries:
-        found = list(_statements(entry, source, target, suffix(path) != ".tbx"))
+        found = list(_statements(entry, source, target, is_table))
         unused += not found
         for term, is_required in found:
             terms.add(term, is_required, entry.place)
@@ -120,7 +121,7 @@ def _remarks(entry: Entry) -> tuple[str | None, list[str]]:
             continue
         name, is_tick = bare(heading), note.casefold() in TICKS
         if FORBIDDEN_COLUMN.search(name) and not is_tick:
-            forbidden += _alternatives(note, "[;|,\n]")
+            forbidden += _alternatives(note, _AND)
         elif STATUS_FIELDS.fullmatch(name) and name != "usage" and not status_of(note):
             raise UserError(
                 f"{entry.place}: unknown status '{note}'. "
@@ -135,8 +136,8 @@ def _remarks(entry: Entry) -> tuple[str | None, list[str]]:
     return status, forbidden
 
 
-def _alternatives(cell: str, separator: str = r"(?<=[\w)])\s*[;|\n]\s*(?=\w)") -> list[str]:
-    return [text for part in re.split(separator, cell) if (text := " ".join(part.split()))]
+def _alternatives(cell: str, separator: re.Pattern[str] = _OR) -> list[str]:
+    return [text for part in separator.split(cell) if (text := " ".join(part.split()))]
 
 
 class _Terms:

@@ -2,25 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
-from typing import Protocol
 
 from apecore.editing.judge.lexicon import Lexicon
 from apecore.glossary.passage import Passage
 
 MAX_RANK = 3  # Of the term among all that a word was aligned to.
 MIN_TOGETHER = 2
+STEM = 5  # "Protect" explains a word that was seen with "protection".
+MIN_DICE = 0.2
 MIN_SHARE = 0.5  # Of the segments with a word, those whose source has the term.
-
-
-class Aligner(Protocol):
-    def claims(self, word: str, term: Set[str], others: Set[str]) -> Set[str] | None:
-        """The words of `term` that it stands for, rather than for any of the source's `others`.
-
-        None if it knows nothing of the word.
-        """
-
-    def usual(self, source: str) -> list[str]:
-        """A source word's translations, the likeliest first."""
 
 
 class LexiconAligner:
@@ -28,6 +18,7 @@ class LexiconAligner:
         self._lexicon = lexicon if lexicon.from_source else Lexicon()
 
     def claims(self, word: str, term: Set[str], others: Set[str]) -> Set[str] | None:
+        """The words of `term` that it stands for, rather than for the source's `others`. None if unknown."""
         ranked = self._lexicon.sources.get(word, "").split()
         best = next((each for each in ranked if each in term or each in others), None)
         if best is None or best not in term:
@@ -36,6 +27,7 @@ class LexiconAligner:
         return term & set(ranked[:MAX_RANK]) if is_sure else None
 
     def usual(self, source: str) -> list[str]:
+        """A source word's translations, the likeliest first."""
         return self._lexicon.translations.get(source, "").split()
 
 
@@ -46,18 +38,23 @@ class DiceAligner:
         self._sources: dict[str, set[int]] = defaultdict(set)
         self._targets: dict[str, set[int]] = defaultdict(set)
         for number, (src, *targets) in enumerate(triples):
+            for _, word in src.words:
+                if len(word) > STEM:
+                    self._sources[word[:STEM] + "-"].add(number)
             for index, side in ((self._sources, src), *((self._targets, each) for each in targets)):
                 for _, word in side.words:
                     index[word].add(number)
 
     def claims(self, word: str, term: Set[str], others: Set[str]) -> Set[str] | None:
         own = self._targets.get(word, set())
-        together = {each: len(own & self._sources.get(each, set())) for each in term | others}
-        dice = {each: n / (len(own) + len(self._sources[each])) for each, n in together.items() if n}
-        best, rival = (max((dice.get(each, 0) for each in side), default=0) for side in (term, others))
+        best = self.strength(word, term)
+        rival = self.strength(word, others | {each[:STEM] + "-" for each in others if len(each) > STEM})
         if best <= rival:
             return set() if best < rival else None
-        return {each for each in term if together[each] >= max(MIN_TOGETHER, MIN_SHARE * len(own))} or None
+        least = max(MIN_TOGETHER, MIN_SHARE * len(own))
+        seen = {each for each in term if len(own & self._sources.get(each, set())) >= least}
+        return {each for each in seen if self.strength(word, {each}) >= MIN_DICE} or None
 
-    def usual(self, source: str) -> list[str]:
-        return []
+    def strength(self, word: str, term: Set[str]) -> float:
+        own, sources = self._targets.get(word, set()), [self._sources.get(each, set()) for each in term]
+        return max(2 * len(own & each) / (len(own) + len(each) or 1) for each in sources or [set()])

@@ -10,6 +10,7 @@ from apecore.glossary.passage import Passage, Span, is_slight, is_unspaced, over
 from apecore.glossary.usage import MAX_EXTRA_WORDS, Usage
 
 MAX_BRIDGE = 2  # Slight words inside a phrase, as in "copia de seguridad".
+MIN_STRENGTH = 0.6  # Of that of the word in the segment that goes best with the term.
 MIN_PART = 3  # Letters, of a compound.
 MAX_TOKENS = 1000  # Of a segment that is aligned.
 _BREAK = re.compile(r"[.:;!?()\"«»“”„‘‚「」。：！？（）¿¡…]").fullmatch
@@ -22,16 +23,15 @@ class Rivals:
         self._term = self._own | set(phrase_of(mention.term.source))
         self._others = {word for _, word in source.words} - self._term
         self._translation = phrase_of(mention.term.translations[0])
-        self._usual = [each for own in sorted(self._term) for each in usage.aligners[0].usual(own)[:MAX_RANK]]
+        self._usual = [each for own in sorted(self._term) for each in usage.trained.usual(own)[:MAX_RANK]]
 
     def find(self, text: Passage) -> Iterator[Span]:
         """The surest first."""
         place = self._source.middle(self._mention.span)
         aligned = [self._replaced_before, self._aligned] * (len(text.keys) <= MAX_TOKENS)
         for search in (self._copied, *aligned, self._alone):
-            yield from sorted(
-                filter(text.is_prose, search(text)), key=lambda span: abs(text.middle(span) - place)
-            )
+            spans = (_with_initial(text, span) for span in search(text) if text.is_prose(span))
+            yield from sorted(spans, key=lambda span: abs(text.middle(span) - place))
 
     def _copied(self, text: Passage) -> Iterator[Span]:
         """The engine left the term as it was, or misspelt its translation."""
@@ -50,7 +50,9 @@ class Rivals:
         """A form that was never seen counts as its base."""
         bases = [word, *(each for each in self._usual if self._forms.is_form(word, each))]
         answers = (
-            each.claims(base, self._term, self._others) for base in bases for each in self._usage.aligners
+            each.claims(base, self._term, self._others)
+            for base in bases
+            for each in (self._usage.trained, self._usage.taught)
         )
         return next((answer for answer in answers if answer is not None), None)
 
@@ -81,9 +83,9 @@ class Rivals:
     def _runs(self, text: Passage) -> list[list[tuple[Span, str, Set[str]]]]:
         """Neighbouring words that stand for the term, or are part of its translation already."""
         runs: list[list[tuple[Span, str, Set[str]]]] = []
-        bridge = MAX_BRIDGE + 1
+        bridge, claimed = MAX_BRIDGE + 1, self._claimed(text)
         for span, word in text.words:
-            claims = (word[0].isalpha() and self._may_be_term(word) and self._claims(word)) or set()
+            claims = claimed.get(word, set())
             is_part = len(self._translation) > 1 and not is_slight(word) and self._is_in_translation(word)
             if not (claims or is_part):
                 is_link = word.isalpha() and (is_slight(word) or (len(word) == 1 and is_unspaced(word)))
@@ -94,6 +96,18 @@ class Rivals:
             runs[-1].append((span, word, claims))
             bridge = 0
         return runs
+
+    def _claimed(self, text: Passage) -> dict[str, Set[str]]:
+        """Without those that the post-edits show to be only frequent company of the engine's word."""
+        words = {word for _, word in text.words if word[0].isalpha() and self._may_be_term(word)}
+        claimed = {word: claims for word in words if (claims := self._claims(word))}
+        strengths = {word: self._usage.taught.strength(word, claimed.get(word, self._own)) for word in words}
+        least = MIN_STRENGTH * max(strengths.values(), default=0)
+        return {
+            word: claims
+            for word, claims in claimed.items()
+            if strengths[word] >= least or self._usage.trained.claims(word, self._term, self._others)
+        }
 
     def _is_second(self, word: str, earlier: str) -> bool:
         """Another mention of the term, and not the rest of the same."""
@@ -109,15 +123,15 @@ class Rivals:
         return not is_slight(word) or self._is_likeliest(word, 1)
 
     def _is_likeliest(self, word: str, among: int) -> bool:
-        return any(word in self._usage.aligners[0].usual(own)[:among] for own in self._own)
+        return any(word in self._usage.trained.usual(own)[:among] for own in self._own)
 
     def _is_needed(self, text: Passage, span: Span) -> bool:
-        """Whether it also translates another word of the source: as its only translation, or as a compound."""
+        """Whether it is also the only translation of another word of the source, or a compound."""
         inside = {word for own, word in text.words if overlap(own, span) and not is_slight(word)}
         outside = {word for own, word in text.words if not overlap(own, span)}
         parts = self._usual if len(self._own) == 1 else []
         for other in self._others:
-            usual = [] if is_slight(other) else self._usage.aligners[0].usual(other)
+            usual = [] if is_slight(other) else self._usage.trained.usual(other)
             if inside.intersection(usual[:1]) and outside.isdisjoint([other, *usual]):
                 return True
             parts = [*parts, *map(root, usual[:1])]
@@ -143,3 +157,10 @@ def _clauses(text: Passage) -> tuple[int, list[Span]]:
     return len(breaks), list(
         zip([0, *(index + 1 for index in breaks)], [*breaks, len(text.keys)], strict=True)
     )
+
+
+def _with_initial(text: Passage, span: Span) -> Span:
+    """The "e" of "e-mail" goes with it."""
+    start, end = span
+    is_joined = start and text[start - 1, start + 1][1] in "-‐‑" and text.keys[start - 1].isalpha()
+    return (start - 1, end) if is_joined else span

@@ -13,7 +13,7 @@ from apecore.editing.judge.wording import folded
 from apecore.formats.glossary import GlossaryTerm
 from apecore.glossary.finding import Mention
 from apecore.glossary.forms import Forms, occurrences, root
-from apecore.glossary.partners import Aligner, DiceAligner, LexiconAligner
+from apecore.glossary.partners import DiceAligner, LexiconAligner
 from apecore.glossary.passage import TOKEN, Passage, Phrase, Span, is_slight, key_of, overlap, phrase_of
 from apecore.glossary.redrafting import changes
 from apecore.storage.corpus import Triple
@@ -44,19 +44,19 @@ class Usage:
     ) -> None:
         """The latest triples come first. The lexicon has seen those of the seed."""
         self._lexicon, self._taught, self._triples = lexicon, taught, [*taught, *seeded]
-        self._read, self._forms = read, forms
+        self._read, self._forms, self.trained = read, forms, LexiconAligner(lexicon)
         self._precedents: dict[GlossaryTerm, list[Precedent]] = {}
         self._endings: dict[str, dict[str, Counter[tuple[str, str]]]] = {}
 
     @cached_property
-    def aligners(self) -> list[Aligner]:
+    def taught(self) -> DiceAligner:
         language = self._forms.language
         triples = (
             (self._read(src or "")[0], Passage(mt or "", language), Passage(pe, language))
             for src, mt, pe in self._taught[:MAX_ALIGNED]
             if src
         )
-        return [LexiconAligner(self._lexicon), DiceAligner(triples)]
+        return DiceAligner(triples)
 
     @cached_property
     def _by_start(self) -> dict[str, list[Triple]]:
@@ -117,7 +117,7 @@ class Usage:
 
     def _inflected(self, text: str, word: str, base: str) -> str:
         """`text` translates the source's `base`; this is how the lexicon has it for that word's form."""
-        usual = self.aligners[0].usual(word)
+        usual = self.trained.usual(word)
 
         def listed(own: str) -> str:
             forms = (each for each in usual if each != word and self._forms.is_form(each, key_of(own)))
@@ -144,7 +144,7 @@ class Usage:
         """How translations change where a source word takes this ending, by their last letters."""
         if ending not in self._endings:
             table: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-            usual = self.aligners[0].usual
+            usual = self.trained.usual
             for word in self._lexicon.translations if ending else ():
                 for base, form in zip(usual(word)[:1], usual(word + ending)[:1], strict=False):
                     if base not in (word, form) and self._forms.is_form(form, base):

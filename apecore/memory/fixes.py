@@ -1,8 +1,11 @@
 """The memory's rules, as `postedit rules` takes them from any corrector."""
 
+import re
+
 from apecore.editing.kinds import Fix
 from apecore.memory.listing import Rule
 from apecore.memory.memory import Memory
+from apecore.memory.store import PostEdit
 
 
 def list_fixes(memory: Memory, limit: int) -> list[Fix]:
@@ -25,6 +28,13 @@ def _texts(rule: Rule) -> tuple[str, str]:
         return "*" + old[1:], "*" + new[1:]
     if rule.kind == "case":
         return old[:-1] + "*", new[:-1] + "*"
-    if rule.kind == "spacing":  # `new` is the space before `old`.
-        return " " * (new != " " and f" {old}" in rule.examples[0].mt) + old, new * new.isspace() + old
+    return _beside(old, new, rule.examples[0]) if rule.kind == "spacing" else (old, new)
+
+
+def _beside(old: str, new: str, example: PostEdit) -> tuple[str, str]:
+    """Two gaps, with the sign that stands beside them in the example, or else with both its words."""
+    for left, gap, right in re.findall(r"(\w++|\S)(?=(\s*+)(\w++|\S))", example.mt):
+        if gap == old and left + new + right in example.pe:
+            left, right = ("", right) if not right.isalnum() else (left, right * left.isalnum())
+            return left + old + right, left + new + right
     return old, new

@@ -3,7 +3,9 @@
 OLD and NEW are words, as they are listed. A * stands for the rest of a word, as in '*ing'.
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 from apecore.errors import UserError
@@ -36,8 +38,12 @@ def run(args: Namespace) -> None:
         raise UserError(f"--top takes a number from 1 up, not {args.top}.")
     else:
         listed = rule_list.list_rules(args.model, args.top)
-        for line in (rule_list.json_lines if args.json else rule_list.lines)(*listed):
-            print(line)
+        _show((rule_list.json_lines if args.json else rule_list.lines)(*listed))
+
+
+def _show(lines: Iterable[str]) -> None:
+    """In UTF-8 whatever the locale, as all our output is."""
+    sys.stdout.buffer.writelines(f"{line}\n".encode(errors="replace") for line in lines)
 
 
 def _change(args: Namespace) -> None:
@@ -59,5 +65,5 @@ def _change(args: Namespace) -> None:
         return rules
 
     change_rules(args.model / RULES, change, args.model / MODEL)
-    for name, rule in asked:
-        print({"veto": "Vetoed", "add": "Added", "remove": "Took back"}[name], f"{rule}.")
+    done = {"veto": "Vetoed", "add": "Added", "remove": "Took back"}
+    _show(f"{done[name]} {rule}." for name, rule in asked)

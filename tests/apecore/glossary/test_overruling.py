@@ -32,7 +32,7 @@ def ruled(editing, tmp_path):
         ("lima", "archivo", "no se pudo abrir el lima : %s"),
         ("No podría", "no se pudo", "No podría abrir el archivo : %s"),
         (":", " :", "no se pudo abrir el archivo: %s"),
-        ("N*", "n*", "No se pudo abrir el archivo : %s"),
+        ("A*", "a*", "No se pudo abrir el archivo : %s"),
         ("lima", "fichero", PE),
         ("abrir", "archivo", PE),
     ],
@@ -96,3 +96,11 @@ def test_edits_stay_spans_of_the_mt(mt, steps):
         assert splice(mt, result.edits) == result.text
     back = restored(mt, result, [(-1, len(mt) + 1)])
     assert back.text == mt == splice(mt, back.edits)
+
+
+def test_a_veto_holds_where_words_also_moved(ruled):
+    triple = "open the TOC file", "abrir TOC lima hoy", "abrir archivo TOC hoy"
+    assert (
+        ruled(OwnRule("lima", "archivo", veto=True), triples=[triple])(*triple[:2]).text
+        == "abrir lima TOC hoy"
+    )
