@@ -13,15 +13,16 @@ from pathlib import Path
 from statistics import mean
 
 from apecore.evaluation.replay import replay
-from apecore.memory.memory import Memory
+from apecore.memory.memory import MAX_LESSONS, Memory
 from apecore.memory.odds import Network
-from apecore.memory.store import PostEdit
+from apecore.memory.store import PostEdit, Store, digest
 from apecore.metrics.scorer import Scorer
 from apecore.storage.lines import read_lines
 from apecore.text.edits import differences
 from benchmarks.fit_memory import STREAMS, fit, languages
 from benchmarks.timing import DATA, LUIGI, POSTEDIT, measure
 from pipeline import PostEditor
+from pipeline.model_directory import MODEL, STORE
 from pipeline.teaching import editor_of, new_text
 
 TUNED_ON = ("es-AR", "hu", "cy", "zh-TW")
@@ -144,15 +145,20 @@ def filler(start: int, end: int) -> list[list[str]]:
 def scale(model: Path, sizes: tuple[int, ...] = (0, 10_000, 1_000_000)) -> None:
     """`model` has only the phrase stage."""
     job, stored = records(POSTGRES / "job.jsonl"), 0
-    rows = job[1000:] + records(POSTGRES / "train.jsonl")
+    rows = job[1000:] + records(POSTGRES / "train.jsonl")[:4000]
     lines = model.with_name("lines.jsonl")
     lines.write_text("".join(json.dumps(row) + "\n" for row in rows))
     print("| Stored | Learning 200: CPU s | Wall s | Segments a second | `apply`, in all: CPU s | Peak MB |")
     print("|--:|--:|--:|--:|--:|--:|")
     for step, size in enumerate(sizes):
         editor = PostEditor.load(model, threads=1)
-        while stored < size:
-            stored += editor.learn(*filler(stored, min(size + size // 50, stored + 500_000))).learnt
+        if size - stored > MAX_LESSONS:
+            # Too old to teach rules, these are put straight into the store, under their exact keys.
+            with Store(model / STORE, lambda: [model / MODEL]).writing() as store:
+                for mt, pe, src in zip(*filler(stored, size - MAX_LESSONS), strict=True):
+                    store.add(PostEdit(src, mt, pe), (digest("src", src), digest("mt", mt)), None)
+            stored = size - MAX_LESSONS
+        stored += editor.learn(*filler(stored, size + (size - stored) // 100)).learnt
         cost = measure([*POSTEDIT, "apply", model, "--mt", lines, "--threads", "1"])
         texts(editor, rows[:500])
         started = time.process_time()

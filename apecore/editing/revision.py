@@ -66,14 +66,16 @@ class Revision:
     def follow(self, later: list[WordEdit]) -> None:
         """Make the safe ones of some edits to the draft. A refused one takes no earlier edit with it."""
         words, first = self.segment.words, self.taken
-        if later and self._become(compose(words, first, later)):
-            made: list[WordEdit] = []
-            for group in sorted(group_edits(later), key=lambda group: -group[0].confidence)[:MAX_TRIALS]:
-                trial = sorted(made + group, key=lambda edit: edit[:2])
-                if reason := self._become(compose(words, first, trial)):
-                    self.refused.append(reason)
-                else:
-                    made = trial
+        groups = sorted(group_edits(later), key=lambda group: -group[0].confidence)
+        if len(groups) > 1 and not self._become(compose(words, first, later)):
+            return
+        made: list[WordEdit] = []
+        for group in groups[:MAX_TRIALS]:
+            trial = sorted(made + group, key=lambda edit: edit[:2])
+            if reason := self._become(compose(words, first, trial)):
+                self.refused.append(reason)
+            else:
+                made = trial
 
     def displace(self, edits: list[WordEdit]) -> None:
         """Make each of these edits to the MT, if it is safe, in place of those that it overlaps."""

@@ -14,6 +14,7 @@ from apecore.text.placeholders import find_placeholders
 from apecore.text.scripts import UNSPACED
 
 STAGE = "memory"
+NO_SOURCE = 0  # The key of every post-edit that has none.
 # The kinds that may differ between two uses of one post-edit. Those with one mark stand in for each other.
 SLOTS = dict.fromkeys(("argument", "numbered", "placeholder", "template"), "\0p")
 SLOTS |= {kind: f"\0{kind}" for kind in ("number", "tag", "url", "email", "path")}
@@ -37,13 +38,15 @@ def keys(side: str, text: str) -> Iterator[int]:
 
 def keys_of(post_edit: PostEdit) -> list[int]:
     """It is found by its source, and by its MT for those who have no source."""
-    return [*(keys("src", post_edit.src) if post_edit.src else ()), *keys("mt", post_edit.mt)]
+    if post_edit.src:
+        return [*keys("src", post_edit.src), *keys("mt", post_edit.mt)]
+    return [*keys("mt", post_edit.mt), NO_SOURCE]
 
 
-def recall(segment: Segment, find: Callable[[int], list[PostEdit]]) -> Result | None:
+def recall(segment: Segment, find: Callable[[int], list[PostEdit]], by_mt: bool) -> Result | None:
     """`find(key)` gives the latest first. The segment's name decides among them, and then its MT."""
     context = context_of(segment.id)
-    for side, text in (("src", segment.src), ("mt", segment.mt)):
+    for side, text in (("src", segment.src), ("mt", segment.mt if by_mt or not segment.src else None)):
         for key in keys(side, text) if text else ():
             if not (found := find(key)):
                 continue

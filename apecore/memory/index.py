@@ -109,6 +109,12 @@ def pattern_slot(pieces: np.ndarray, at: int, pattern: int) -> int:
     return slot(digest)
 
 
+@inlined
+def gap_slot(pieces: np.ndarray, at: int, left: int, right: int) -> int:
+    """That of a gap with the piece on its left, on its right, or both."""
+    return slot(mix(mix(mix(0, 0), left * pieces[at - 1, KEY]), right * pieces[at, KEY]))
+
+
 @kernel
 def _add(
     index: Index,
@@ -136,6 +142,8 @@ def _add(
                 for column in range(FIX_COLUMNS):
                     index.fixes[stored, column] = fixes[fix, column]
                 index.patterns[pattern_slot(pieces, at, fixes[fix, PATTERN])] = 1
+                for sides in range(1, 4 if fixes[fix, PATTERN] == 0 else 1):
+                    index.patterns[gap_slot(pieces, at, sides & 1, sides >> 1)] = 1
                 stored, fix = stored + 1, fix + 1
             for chain in range(CHAINS):
                 if at + chain < first + size if chain <= TRIGRAM else at > first:

@@ -94,7 +94,8 @@ class Memory:
 
             if not (taught or seeded):
                 return [None] * len(segments)
-            return [exact.recall(segment, find) if segment.words else None for segment in segments]
+            by_mt = bool(store.find(exact.NO_SOURCE, 1) or seed.find(exact.NO_SOURCE, 1))
+            return [exact.recall(segment, find, by_mt) if segment.words else None for segment in segments]
 
     def has_rules(self) -> bool:
         return self._current_rules() is not None

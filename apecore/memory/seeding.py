@@ -6,7 +6,7 @@ from pathlib import Path
 
 from apecore.data.filters import Overlap
 from apecore.editing.corrector import make_segments
-from apecore.memory.exact import keys_of
+from apecore.memory.exact import NO_SOURCE, keys_of
 from apecore.memory.lessons import make_lesson
 from apecore.memory.memory import MAX_LESSONS, SEED, SEED_THRESHOLD, add_all
 from apecore.memory.store import PostEdit, sealing
@@ -21,7 +21,7 @@ class _HeldOut:
 
     def __init__(self, triples: Sequence[Triple]) -> None:
         self._overlap = Overlap(triples)
-        self._keys = {key for triple in triples for key in keys_of(_post_edit(triple))}
+        self._keys = {key for triple in triples for key in keys_of(_post_edit(triple))} - {NO_SOURCE}
 
     def is_given_away(self, triple: Triple, keys: list[int]) -> bool:
         return not self._keys.isdisjoint(keys) or triple in self._overlap

@@ -15,12 +15,13 @@ from apecore.memory.index import (
     VISIT,
     Index,
     bucket,
+    gap_slot,
 )
 from apecore.memory.lessons import ANY_WORD, ENDING, GAP_CHANGED, MIN_STEM, PATTERN, PIECE_CHANGED
 from apecore.memory.pieces import CAPITAL, GAP, KEY, LETTERS, SHAPE, TAIL, TAIL_BITS
 
 # The latest sightings that are looked at: of the pattern, and of it with each neighbour and with both.
-MAX_ALONE, MAX_IN_CONTEXT, MAX_STEPS = 32, 12, 64
+MAX_ALONE, MAX_IN_CONTEXT, MAX_STEPS = 32, 8, 48
 MAX_SIGHTINGS = MAX_ALONE + 3 * MAX_IN_CONTEXT
 MAX_CONTEXT = 8
 # A sighting: its place, the fix made there or -1, whether it was left alone, and how many pieces agree.
@@ -42,6 +43,7 @@ def find_sightings(
     index.sizes[N_VISITS] = visit = index.sizes[N_VISITS] % (1 << 30) + 1
     literal = pattern <= ENDING
     count = alone = 0
+    fixed = False
     for search in range(4):
         left, right = search & 1, search >> 1
         if search == 0 and not (literal and size):
@@ -52,8 +54,12 @@ def find_sightings(
             chain, offset = 0, right - left
         else:
             break
+        # Gaps are many and seldom fixed. A neighbour's are worth a look only if one of them was.
+        if pattern == 0 and search and not fixed and not (index.patterns[gap_slot(query, at, left, right)]):
+            continue
         place = index.heads[chain, bucket(query, at + offset, chain)]
-        wanted, steps = MAX_IN_CONTEXT if search else MAX_ALONE, MAX_STEPS
+        wanted = MAX_IN_CONTEXT if search else MAX_ALONE if literal and size else MAX_ALONE // 2
+        steps = MAX_STEPS if literal or not search else MAX_STEPS // 3
         while place and wanted and steps:
             start, place, steps = place - offset, pieces[place, PREVIOUS + chain], steps - 1
             if not _matches(pieces, start, query, at, pattern) or (
@@ -67,12 +73,14 @@ def find_sightings(
                 found[count, FIX], found[count, ANCHORED] = -1, 0
                 for fix in range(pieces[start, FIXES], pieces[start + 1, FIXES]):
                     if index.fixes[fix, PATTERN] == pattern:
-                        found[count, FIX] = fix
+                        found[count, FIX], fixed = fix, True
                 _compare(pieces, start, query, at, size, found, count)
                 count += 1
         if search == 0:
             alone = count
             if not place and size and chain != SHAPES:  # Those were all.
+                break
+            if not (literal or fixed):  # A rule this general has to hold more often than that.
                 break
     return count, alone
 

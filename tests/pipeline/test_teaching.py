@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -236,3 +237,13 @@ def test_replay_predicts_only_from_earlier_segments_or_jobs(postedit, tmp_path):
     assert "would have removed 75.0% of the MT's errors" in postedit(*replay).stdout
     savings = json.loads(postedit(*replay, "--by", "job", "--json").stdout)
     assert [point["removed"] for point in savings["curve"]] == [0, 0, 100, 100] and savings["removed"] == 50
+
+
+def test_a_neural_model_of_format_1_learns_without_torch_or_luigi(tmp_path):
+    model = shutil.copytree(Path(__file__).with_name("saved") / "format-1/editor", tmp_path / "model")
+    script = (
+        "import sys; from pipeline.cli import main; main(); assert not {'torch', 'luigi'} & set(sys.modules)"
+    )
+    week = jsonl(tmp_path / "week.jsonl", (SRC, MT, PE))
+    subprocess.run([sys.executable, "-c", script, "learn", model, "--train", week], check=True)
+    assert text(PostEditor.load(model)) == PE
