@@ -25,6 +25,7 @@ from pipeline import PostEditor
 from pipeline.model_directory import MODEL, STORE
 from pipeline.teaching import editor_of, new_text
 
+# The others were looked at for two choices only: the weight of harm, and not adapting unedited MT.
 TUNED_ON = ("es-AR", "hu", "cy", "zh-TW")
 POSTGRES = DATA / "postgres-en-es"
 CHANGES_OF_TERM = [

@@ -17,11 +17,11 @@ from apecore.memory.sightings import FIXED, LEFT_ALONE, OTHER
 from apecore.storage.files import read_json
 
 WEIGHTS = Path(__file__).with_name("weights.json")
-HARM_WEIGHT, MARGIN = 1.5, 0.05
+HARM_WEIGHT, MARGIN = 2.0, 0.05
 RECORD_LESSONS, RECORD_L2_WEIGHT, MIN_LOG_ODDS = 500, 5.0, -2.5
 # Translators mind a fixed term coming back more than most mistakes. So until a team's record says otherwise,
-# a new one starts as if it had held 5 times in 6, or 4 in 6 if it was picked out of a longer change.
-TERMS, TERM_PRIOR = [NEW_TERM, NEW_TERM_IN_PART], ((5, 4), 6)
+# a new one starts as if it had held 5 times in 6, or a little less if it is part of a longer change.
+TERMS, TERM_PRIOR = [NEW_TERM, NEW_TERM_IN_PART], ((5, 4.5), 6)
 
 
 class Network(NamedTuple):
