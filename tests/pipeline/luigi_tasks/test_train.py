@@ -18,6 +18,7 @@ from neural.translator.choice import T5_SMALL
 from pipeline import PostEditor
 
 ANIMALS = ("Hund", "Katze", "Maus", "Igel")
+TINY_TRANSLATOR = "neural.translator_budget=0.002,neural.translator_width=1"
 TINY_NEURAL = (
     "neural.members=1,neural.size=32,neural.epochs=2,neural.evaluations=1,neural.width=4,neural.fast_width=2"
 )
@@ -223,7 +224,7 @@ def test_bad_input_stops_early_with_its_cause(train, data, tmp_path, spoil, opti
 
 def test_the_translator_is_pinned_and_held_by_the_model(train, hub, data, postedit, tmp_path):
     hub(T5_SMALL, "t5")
-    options = ["--stages", "neural", "--set", f"gate=off,{TINY_NEURAL},neural.translator_budget=0.002"]
+    options = ["--stages", "neural", "--set", f"gate=off,{TINY_NEURAL},{TINY_TRANSLATOR}"]
     assert "neural-translator" in stages_run(train(*options))
     assert stages_run(train(*options)) == []
     saved = json.loads((tmp_path / "model/model.json").read_text())
