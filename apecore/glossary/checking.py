@@ -1,5 +1,7 @@
 """What a glossary asks of one segment, and whether a text has it."""
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +12,7 @@ from apecore.editing.editor import Violation
 from apecore.formats.glossary import GlossaryTerm, is_case_sensitive
 from apecore.glossary.finding import Finder, Mention, same_case
 from apecore.glossary.forms import Forms, occurrences
-from apecore.glossary.passage import Passage, Span, is_unspaced, overlap, phrase_of
+from apecore.glossary.passage import Passage, Span, is_unspaced, phrase_of
 
 
 class Demands(NamedTuple):
@@ -33,28 +35,31 @@ class Reading:
             for phrase in map(phrase_of, term.forbidden):
                 spans = filter(self.text.is_prose, occurrences(self.text, phrase, self._forms.is_form))
                 found += [(term, span) for span in spans]
-        return [(term, span) for term, span in found if not self._is_required(term, span)]
+        required: dict[int, list[tuple[Span, str]]] = defaultdict(list)  # By each of its tokens.
+        for term in dict.fromkeys([*(term for term, _ in found), *self._demands.mentions]) if found else ():
+            for translation in term.translations:
+                for span in occurrences(self.text, phrase_of(translation), self._forms.is_form):
+                    for index in range(*span):
+                        required[index].append((span, translation))
+        return [
+            (term, span)
+            for term, span in found
+            if not any(self._excuses(*each, term, span) for each in required[span[0]])
+        ]
 
-    def _is_required(self, term: GlossaryTerm, span: Span) -> bool:
+    def _excuses(self, place: Span, translation: str, term: GlossaryTerm, span: Span) -> bool:
         """A forbidden word may be part of a required phrase, or differ from it only in its case or ending."""
+        if place != span:
+            return span[1] <= place[1]
         written = self.text[span]
-        for translation in (text for each in (term, *self._demands.mentions) for text in each.translations):
-            for found in occurrences(self.text, phrase_of(translation), self._forms.is_form):
-                if found == span:
-                    if _likeness(written, translation) >= max(
-                        _likeness(written, each) for each in term.forbidden
-                    ):
-                        return True
-                elif found[0] <= span[0] and span[1] <= found[1]:
-                    return True
-        return False
+        return _likeness(written, translation) >= max(_likeness(written, each) for each in term.forbidden)
 
     @cached_property
     def translations(self) -> dict[GlossaryTerm, list[Span]]:
         return {term: list(dict.fromkeys(self._translations(term))) for term in self._demands.mentions}
 
     def _translations(self, term: GlossaryTerm) -> Iterator[Span]:
-        source, forbidden = self._demands.source, [span for _, span in self.forbidden]
+        source, forbidden = self._demands.source, {at for _, span in self.forbidden for at in range(*span)}
         copies = {source[each.span].lower() for each in self._demands.mentions[term]}
         for translation in term.translations:
             phrase = phrase_of(translation)
@@ -70,7 +75,7 @@ class Reading:
                 else:
                     is_right = True
                 is_prose = is_unspaced(phrase[0]) or self.text.is_prose(span)
-                if is_right and is_prose and not any(overlap(span, each) for each in forbidden):
+                if is_right and is_prose and forbidden.isdisjoint(range(*span)):
                     yield span
 
     def wanted(self, term: GlossaryTerm) -> list[Mention]:
@@ -90,9 +95,10 @@ class Reading:
         """Those that are left when each translation is given to the mention nearest to it."""
         mentions, source = self.wanted(term), self._demands.source
         for span in self.translations[term][: len(mentions)]:
-            mentions.remove(
-                min(mentions, key=lambda each: abs(source.middle(each.span) - self.text.middle(span)))
-            )
+            place = self.text.middle(span)
+            after = bisect(mentions, place, key=lambda each: source.middle(each.span))
+            near = [index for index in (after - 1, after) if 0 <= index < len(mentions)]
+            del mentions[min((abs(source.middle(mentions[index].span) - place), index) for index in near)[1]]
         return mentions
 
     @cached_property

@@ -26,7 +26,9 @@ from apecore.text.tokens import Tokenizers
 STAGE = "glossary"
 TERM_LOST, TERM_FORBIDDEN = "glossary term lost", "forbidden term"
 MAX_POST_EDITS = 10_000  # The latest that are looked at.
-MAX_FIXES = 64  # In one segment, since each reads it anew.
+# Each trial of a fix reads the segment anew, so a long one gets fewer.
+MAX_TRIALS, MAX_TOKENS_READ = 200, 50_000
+MAX_MENTIONS = 20  # Of one term, that are looked at in one round.
 
 
 class History(Protocol):
@@ -132,16 +134,14 @@ class _Repair:
         return own
 
     def _repaired(self, result: Result, reading: Reading) -> Result:
-        segment = self._segment
-        for _ in range(MAX_FIXES):
-            for place, new in self._fixes(reading):
-                trial = rewritten(segment.mt, result, place, new, STAGE)
-                after = Reading(trial.text, self._demands)
-                if _faults(after) < _faults(reading) and self._allows(segment, result.text, trial.text):
-                    result, reading = trial, after
-                    break
-            else:
+        segment, fixes, faults = self._segment, self._fixes(reading), _faults(reading)
+        for _ in range(min(MAX_TRIALS, MAX_TOKENS_READ // (len(reading.text.keys) + 1))):
+            if not (fix := next(fixes, None)):
                 break
+            trial = rewritten(segment.mt, result, *fix, STAGE)
+            after = Reading(trial.text, self._demands)
+            if (left := _faults(after)) < faults and self._allows(segment, result.text, trial.text):
+                result, reading, fixes, faults = trial, after, self._fixes(after), left
         return replace(result, violations=reading.violations)
 
     def _fixes(self, reading: Reading) -> Iterator[tuple[Place, str]]:
@@ -152,7 +152,7 @@ class _Repair:
                 yield from self._fix(reading, term, next(iter(near), None), span)
         taken = [span for spans in reading.translations.values() for span in spans]
         for term in self._demands.mentions:
-            for mention in reading.open_mentions(term):
+            for mention in reading.open_mentions(term)[:MAX_MENTIONS]:
                 rivals = Rivals(source, mention, self._usage, self._demands.forms)
                 for span in rivals.find(reading.text):
                     if not any(overlap(span, each) for each in taken):
