@@ -38,12 +38,13 @@ class DiceAligner:
         self._sources: dict[str, set[int]] = defaultdict(set)
         self._targets: dict[str, set[int]] = defaultdict(set)
         for number, (src, *targets) in enumerate(triples):
-            for _, word in src.words:
+            # A word in a placeholder is not translated, and would hide what it becomes elsewhere.
+            for word in (word for span, word in src.words if src.is_prose(span)):
+                self._sources[word].add(number)
                 if len(word) > STEM:
                     self._sources[word[:STEM] + "-"].add(number)
-            for index, side in ((self._sources, src), *((self._targets, each) for each in targets)):
-                for _, word in side.words:
-                    index[word].add(number)
+            for word in (word for target in targets for _, word in target.words):
+                self._targets[word].add(number)
 
     def claims(self, word: str, term: Set[str], others: Set[str]) -> Set[str] | None:
         own = self._targets.get(word, set())
