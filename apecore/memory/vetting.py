@@ -14,6 +14,8 @@ from apecore.text.placeholders import UNNUMBERED_PRINTF, find_placeholders
 
 EMPTY, UNRELATED, BROKEN = "empty", "unrelated to the source", "with broken placeholders"
 ANY_LENGTH = FilterSettings(max_words=sys.maxsize, max_characters=sys.maxsize)
+MAX_CHARACTERS = 20_000  # Comparing a post-edit with its MT takes time that grows faster than its length.
+TOO_LONG = f"longer than {MAX_CHARACTERS:,} characters"
 MIN_LIKENESS = 0.5  # In characters. Few unrelated sentences of one language reach it.
 _FILLED_IN = ("argument", "numbered", "placeholder", "template")
 _PRINTF = re.compile(UNNUMBERED_PRINTF)
@@ -28,6 +30,8 @@ def reason_to_refuse(post_edit: PostEdit) -> str | None:
     triple = Triple(post_edit.src or None, post_edit.mt, post_edit.pe)
     if any(_SURROGATE.search(text) for text in post_edit if text):
         return "not valid Unicode"
+    if any(len(text) > MAX_CHARACTERS for text in triple if text):
+        return TOO_LONG
     reason = fault(triple, ANY_LENGTH)
     if reason == EMPTY:
         return EMPTY

@@ -13,9 +13,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from apecore.errors import UserError
+from apecore.memory.vetting import MAX_CHARACTERS
 from pipeline.server.access import Access
 
-MAX_BYTES, MAX_SEGMENTS, MAX_CHARACTERS, MAX_FIELDS = 2 << 20, 5000, 20_000, 20
+MAX_BYTES, MAX_SEGMENTS, MAX_FIELDS = 2 << 20, 5000, 20
 MAX_SECONDS_TO_SEND, MAX_SECONDS_TO_DISCARD = 30, 2
 Body = TypeVar("Body")
 
