@@ -118,7 +118,7 @@ def test_a_model_that_is_replaced_at_any_moment_of_loading_is_the_old_or_the_new
             patch.setattr(Path, "open", open_and_replace)
             editor = PostEditor.load(model, threads=1)
         is_replaced = open_model(model).weights == new.model.weights
-        assert len(editor._editor.corrector.correctors) == (2 if is_replaced else 3)  # The memory is last.
+        assert len(editor._editor.corrector.correctors) == (1 if is_replaced else 2)
         if not is_replaced:
             break
     assert moment > 20

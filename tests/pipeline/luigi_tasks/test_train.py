@@ -276,7 +276,16 @@ def test_pooled_members_edit_the_mt_itself_where_phrases_gain_little(train, data
         write_lines(data / f"{split}.mt", (text for _, text in rows))
         write_lines(data / f"{split}.pe", (f"{text} {animal}" for animal, text in rows))
     tiny = "neural.size=32,neural.epochs=6,neural.evaluations=1,neural.width=4,neural.noise=0"
-    result = train("--stages", "both", "--set", f"{tiny},neural.learning_rate=0.01", "--threads", 1)
+    result = train(
+        "--stages",
+        "both",
+        "--recipe",
+        "editors",
+        "--set",
+        f"{tiny},neural.learning_rate=0.01",
+        "--threads",
+        1,
+    )
     assert "later ones edit the MT itself" in result.stderr and "phrase-fold" not in result.stderr
     assert json.loads((tmp_path / "model/model.json").read_text())["modes"]["best"]["links"] == [
         {"stage": "neural", "mode": "best"}
