@@ -1,12 +1,14 @@
 """The memory's seed, and what it makes of the held-out segments on top of the system that ships."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.kinds import BEST
 from apecore.editing.loading import Step, TextSettings
+from apecore.editing.recording import Record, Recording
 from apecore.settings import Runtime
 from apecore.storage.corpus import Triple
 from apecore.storage.files import write_json
@@ -17,7 +19,7 @@ from tasks.data.preparing import HeldOut
 from tasks.shipping.calibration import SystemStage
 from tasks.shipping.gate import Gate
 from tasks.shipping.lexicon import LearnLexicon
-from tasks.shipping.systems import Respace, candidates, decoded, steps, text_settings
+from tasks.shipping.systems import Decode, Respace, candidates, decoded, steps, text_settings
 
 
 class Seed(SystemStage):
@@ -31,7 +33,10 @@ class Seed(SystemStage):
     def inputs(self) -> dict[str, Any]:
         job, shipped = self.job, Gate(self.job).decision.read().shipped[BEST]
         last = candidates(job).get(shipped or "")
+        parts = ("check", "test") if job.test else ("check",)
+        decodes = [Decode(job, last.kind, last.mode, part) for part in parts] if last else []
         return {
+            "proposals": [stage.json("proposals.json", list[Record]) for stage in decodes],
             "train": corpus_stage(job, "train").triples,
             "held_out": HeldOut(job).parts(),
             "dev_from_train": not job.dev,
@@ -46,6 +51,7 @@ class Seed(SystemStage):
     @staticmethod
     def build(
         out: Path,
+        proposals: list[list[Record]],
         train: Iterator[Triple],
         held_out: dict[str, list[Triple]],
         dev_from_train: bool,
@@ -66,6 +72,7 @@ class Seed(SystemStage):
         shipped = [Step(**step) for step in system]
         dev = seeding.seed(folder, train, held_out["tune"] + held_out["check"], held_out["test"], tokenizers)
         editor = load_editor(shipped, text, spacing, runtime, memory=Memory(folder), lexicon=lexicon)
+        editor.corrector = Recording(editor.corrector, chain(*proposals))
         set_threshold(folder, editor, held_out["tune"])
         editor.last = Memory(folder)
         for part in ("check", "test"):

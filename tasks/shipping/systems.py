@@ -13,6 +13,7 @@ from apecore.editing.editor import Editor, Result
 from apecore.editing.judge.lexicon import LEXICON
 from apecore.editing.kinds import BEST, MODES
 from apecore.editing.loading import Step, TextSettings, load_editor
+from apecore.editing.recording import Recording
 from apecore.editing.respacing import SPACING, Respacing
 from apecore.formats.terms import read_terms
 from apecore.progress import log
@@ -127,7 +128,9 @@ class Decode(CorrectorStage):
     @staticmethod
     def build(out: Path, system: list[dict[str, Any]], triples: list[Triple], **options: Any) -> None:
         editor = load_editor([Step(**step) for step in system], **options)
+        editor.corrector = recording = Recording(editor.corrector)
         results = edited(editor, triples)
+        write_json(out / "proposals.json", recording.records)
         write_json(out / "texts.json", [result.text for result in results])
         write_json(
             out / "refused.json", Counter(sorted(chain.from_iterable(each.refused for each in results)))
