@@ -22,9 +22,8 @@ def untranslated(
             origins.append(word)
         if not (origins or newcomers or word in lexicon.free):
             # It may be the engine's word for one that the triples never had.
-            origins = [
-                each for each in source.distinct if each.isalpha() and not is_translated(lexicon, each, mt)
-            ]
+            strange = source.distinct.difference(lexicon.translations if word in lexicon.sources else ())
+            origins = [each for each in strange if each.isalpha() and not is_translated(lexicon, each, mt)]
         for origin in origins:
             if origin in lexicon.optional or has_kin(word, come):
                 continue
@@ -41,6 +40,8 @@ def is_translated(lexicon: Lexicon, word: str, target: Wording) -> bool:
     if word in target.distinct or not partners.isdisjoint(target.distinct):
         return True
     text = " ".join(target.words)
+    if "-" in text and not partners.union([word]).isdisjoint(text.replace("-", " ").split()):
+        return True
     return any(len(each) > 3 and stem(each) in text for each in (word, *partners))
 
 

@@ -66,6 +66,7 @@ def test_an_edit_that_changes_the_meaning_is_faulted(faults, src, mt, new, fault
         ("not compatible", "no compatibles", "incompatibles"),
         ('file "%s"', 'lima "%s"', "archivo «%s»"),
         ("file (server)", "lima (servidor", "archivo (servidor)"),
+        ("ik server", "servidor ik", "servidor-ik"),
         ("write FILE", "escribir FILE", "escribir ARCHIVO"),
         (None, "lima nulo de mesa", "archivo no válido de tabla"),
     ],
