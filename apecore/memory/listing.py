@@ -78,5 +78,5 @@ def list_rules(rules: Rules, post_edit: Callable[[int], PostEdit], limit: int) -
 
 def _is_retired(fixed: np.ndarray, kept: np.ndarray) -> bool:
     """It held in most places, until the latest. One that only held in some is not undone by others."""
-    since = int(fixed.argmax())
+    since = int(fixed.argmax()) if len(fixed) else 0
     return bool(kept[:since].sum() >= 2 and 2 * fixed.sum() > len(fixed) - since)
