@@ -1,7 +1,8 @@
 """Choosing where networks run, and running them without a trace in the program that hosts them."""
 
+import gc
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import TypeVar
@@ -9,9 +10,13 @@ from typing import TypeVar
 import torch
 
 from apecore.errors import UserError
+from apecore.progress import log
 from apecore.settings import Runtime
 
 T = TypeVar("T")
+Item = TypeVar("Item")
+
+NO_MEMORY = "The GPU has too little free memory for even one segment. Free some, or give --device cpu."
 
 _THREAD_COUNT = Lock()
 os.register_at_fork(  # A child must not inherit it locked.
@@ -26,6 +31,22 @@ def select_device(runtime: Runtime) -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise UserError(f"--device {runtime.device}: PyTorch sees {torch.cuda.device_count()} GPUs here.")
     return device
+
+
+def within_memory(threads: int, work: Callable[[list[Item]], Sequence[T]], batch: list[Item]) -> list[T]:
+    """`work(batch)`, `isolated`, with a result for each item. A batch that a GPU cannot hold is halved.
+
+    `work` moves its own inputs to the device, and leaves nothing behind if it fails.
+    """
+    try:
+        return list(isolated(threads, work, batch))
+    except torch.OutOfMemoryError as error:
+        if len(batch) == 1:
+            raise UserError(NO_MEMORY) from error
+    gc.collect()  # The traceback holds the tensors, and is in a cycle with the thread's future.
+    half = -(-len(batch) // 2)
+    log.info("Out of GPU memory: going on with %d segments at a time.", half)
+    return within_memory(threads, work, batch[:half]) + within_memory(threads, work, batch[half:])
 
 
 def isolated(threads: int, work: Callable[..., T], *arguments: object) -> T:

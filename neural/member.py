@@ -17,7 +17,7 @@ from apecore.text.operations import edit_path
 from neural.decoding.beam import beam_search
 from neural.decoding.frontier import Frontier, carry_out
 from neural.decoding.sampling import random_draws, sample
-from neural.devices import T, isolated, select_device
+from neural.devices import T, isolated, select_device, within_memory
 from neural.networks.batch import Arrays, Example, by_length, to_device
 from neural.networks.editor import EditorNetwork
 from neural.networks.network import EditNetwork
@@ -144,7 +144,7 @@ class EditMember:
         size = min(MAX_SEGMENTS_IN_BATCH[self.device.type], CELLS_IN_BATCH[self.device.type] // width or 1)
         results: dict[int, T] = {}
         for indices in by_length(mt, size):
-            results.update(zip(indices, isolated(self.threads, decode, indices), strict=True))
+            results.update(zip(indices, within_memory(self.threads, decode, indices), strict=True))
         return [results[index] for index in range(len(mt))]
 
     def _read(self, mt: Words, src: Words, frontier: Frontier, paths: list[list[int]]) -> list[Words]:

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from apecore.errors import UserError
 from apecore.progress import log
+from neural.devices import NO_MEMORY
 from neural.networks.batch import Batch
 
 
@@ -33,7 +34,7 @@ class Gradients:
             except torch.OutOfMemoryError as error:
                 size = len(next(iter(batch.values())))
                 if self.pieces >= size:
-                    raise UserError("The GPU has too little free memory for even one segment.") from error
+                    raise UserError(NO_MEMORY) from error
             self.pieces *= 2
             log.info("Out of GPU memory: going on with %d segments at a time.", -(-size // self.pieces))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from apecore.errors import UserError
 from apecore.storage.lines import read_lines
 from neural.devices import isolated
 from neural.networks.editor import EditorNetwork
@@ -96,3 +97,17 @@ def test_each_model_runs_on_its_own_number_of_threads(monkeypatch):
 def test_an_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         isolated(1, divmod, 1, 0)
+
+
+def test_decoding_that_runs_out_of_memory_halves_its_batch(monkeypatch):
+    def encode(self, batch, original=EditorNetwork.encode):
+        if len(batch["mt"]) > room:
+            raise torch.OutOfMemoryError
+        return original(self, batch)
+
+    monkeypatch.setattr(EditorNetwork, "encode", encode)
+    room = 2
+    assert [result.text for result in PostEditor.load(SAVED / "editor").edit(MT, SRC)] == EXPECTED
+    room = 0
+    with pytest.raises(UserError, match="even one segment"):
+        PostEditor.load(SAVED / "editor").edit(MT, SRC)
