@@ -1,33 +1,25 @@
 """Test scores of the recipes, through the command that users run. All the runs take several hours.
 
-`python -m benchmarks.quality it/quick medical/berard-forced` makes just those, each a corpus and a variant.
-APE_OPTIONS adds options, such as `--threads 1` or `--device cuda`.
+`python -m benchmarks.quality it/quick medical/berard-forced` makes just those, each a corpus and a variant;
+`it-1000` is the first 1,000 triples of `it`. With `--corpus`, name only the variants:
+`python -m benchmarks.quality --corpus FOLDER --source-lang en --target-lang fr quick default`.
+APE_OPTIONS adds options, such as `--threads 1` or `--device cuda`. The models go to APE_BENCHMARK_DIR.
 """
 
-import json
 import os
-import sys
+import shlex
 from itertools import islice
-from pathlib import Path
 
+from apecore.storage.files import read_json
 from apecore.storage.lines import read_lines, write_lines
-from benchmarks.timing import DATA, LUIGI, measure
+from benchmarks.corpora import CORPORA, FOLDER, Corpus, corpus_parser, parse
+from benchmarks.timing import header, measure, row
 
-FOLDER = Path(os.environ.get("APE_BENCHMARK_DIR", "output/benchmarks")).resolve()
-CORPORA = {
-    "it": ("wmt-en-de-it", "pool-de", "--source-lang en --target-lang de --tokenized"),
-    "it-1000": ("wmt-en-de-it", "pool-de", "--source-lang en --target-lang de --tokenized"),
-    "nmt": ("wmt19-en-de-nmt", "pool-de", "--source-lang en --target-lang de --tokenized"),
-    "medical": ("wmt-de-en-medical", "pool-en", "--source-lang de --target-lang en --tokenized"),
-    "mlqe-de": ("mlqe-en-de", "pool-de", "--source-lang en --target-lang de --tokenized"),
-    "mlqe-et": ("mlqe-et-en", "pool-en", "--source-lang et --target-lang en --tokenized"),
-    "apertium": ("apertium-en-es", "", "--source-lang en --target-lang es"),
-}
-FIRST_TRIPLES = {"it-1000": 1000}
 SMALL = "--recipe quick --set phrase.widen=false,neural.epochs=32,neural.budget=4,neural.dropout=0.15"
 SHORT = "--stages neural --recipe berard-chained --set neural.budget=1.5,neural.evaluations=1"
 SYNTHETIC = f"--monolingual POOL {SHORT},synthetic.size=12000,synthetic.epochs=5,synthetic.mt="
 VARIANTS = {  # Any other variant is the name of a recipe.
+    "phrase": "--stages phrase",
     "seed-2": "--seed 2",
     "one-member": "--recipe editors --set neural.members=1",
     "synthetic": "--monolingual POOL --set synthetic.size=24000",
@@ -38,7 +30,10 @@ VARIANTS = {  # Any other variant is the name of a recipe.
 }
 RUNS = [
     *(f"it/berard-{name}" for name in ("global", "forced", "chained")),
-    *(f"it/{name}" for name in ("quick", "one-member", "editors", "default", "synthetic", "pretrained")),
+    *(
+        f"it/{name}"
+        for name in ("phrase", "quick", "one-member", "editors", "default", "synthetic", "pretrained")
+    ),
     *(f"it/{name}" for name in ("real", "undo", "translate")),
     "it-1000/quick",
     *(f"{corpus}/{name}" for corpus in ("medical", "nmt", "mlqe-de") for name in ("quick", "default")),
@@ -47,34 +42,48 @@ RUNS = [
 ]
 
 
-def run(name: str) -> None:
-    corpus_name, _, variant = name.partition("/")
-    corpus, pool, languages = CORPORA[corpus_name]
-    splits = [word for split in ("train", "dev", "test") for word in (f"--{split}", DATA / corpus / split)]
-    if size := FIRST_TRIPLES.get(corpus_name):
-        splits[1] = FOLDER / corpus_name / "train"
-        splits[1].parent.mkdir(parents=True, exist_ok=True)
+def options_of(variant: str) -> list[str]:
+    return shlex.split(f"{VARIANTS.get(variant, f'--recipe {variant}')} {os.environ.get('APE_OPTIONS', '')}")
+
+
+def run(name: str, corpus: Corpus, first: int | None = None) -> None:
+    """`name` is a label and a variant. `first` cuts the training set."""
+    model = FOLDER / name
+    train = model.with_name("train") if first else None
+    if train:
+        train.parent.mkdir(parents=True, exist_ok=True)
         for side in (".src", ".mt", ".pe"):
-            write_lines(splits[1].with_suffix(side), islice(read_lines(DATA / corpus / f"train{side}"), size))
-    text = f"{languages} {VARIANTS.get(variant, f'--recipe {variant}')} {os.environ.get('APE_OPTIONS', '')}"
-    options = [DATA / pool / "*.gz" if word == "POOL" else word for word in text.split()]
-    places = ["--work-dir", FOLDER / "work", "--output", FOLDER / name]
-    cost = measure([*LUIGI, "TrainChainedAPE", *splits, *options, *places])
-    scores = json.loads((FOLDER / name / "scores.json").read_text())
+            write_lines(train.with_suffix(side), islice(read_lines(corpus.folder / f"train{side}"), first))
+    options = [f"{corpus.pool}/*.gz" if word == "POOL" else word for word in options_of(model.name)]
+    cost = measure(corpus.training(*options, "--work-dir", FOLDER / "work", "--output", model, train=train))
+    scores = read_json(model / "scores.json")
     for system, test in scores["test"]["systems"].items():
         label = f"shipped: {scores['shipped']}" if system == "shipped" else system
         cells = [name, label, scores["dev"]["systems"][system]["ter"], test["ter"], test["bleu"]]
         cells += [test["p_values"]["ter"], test["improved"], test["deteriorated"]]
-        cells += [f"{seconds / 60:.1f}" for seconds in (cost.cpu_seconds, cost.wall_seconds)]
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        row(*cells, *(f"{seconds / 60:.1f}" for seconds in (cost.cpu_seconds, cost.wall_seconds)))
 
 
-def main(names: list[str] = RUNS) -> None:
-    print("| Run | System | Dev TER | Test TER | BLEU | p | Improved | Worse | CPU minutes | Minutes |")
-    print("|---|---|" + "--:|" * 8)
-    for name in names:
-        run(name)
+def main() -> None:
+    parser = corpus_parser(__doc__, None)
+    parser.add_argument("runs", nargs="*")
+    args, runs = parse(parser), []
+    for name in args.runs or (["quick", "default"] if args.corpus else RUNS):
+        label, _, first = name.partition("/")[0].rpartition("-")
+        if not first.isdecimal():
+            label, first = name.partition("/")[0], "0"
+        if args.corpus and "/" not in name:
+            runs.append((f"{args.corpus.folder.name}/{name}", args.corpus))
+        elif label in CORPORA and name.count("/") == 1:
+            runs.append((name, CORPORA[label], int(first)))
+        else:
+            parser.error(f"{name} is not CORPUS/VARIANT, with a corpus from: {', '.join(CORPORA)}")
+        if "POOL" in options_of(name.rpartition("/")[2]) and not runs[-1][1].pool:
+            parser.error(f"{name} needs --pool")
+    header("Run", "System", "Dev TER", "Test TER", "BLEU", "p", "Improved", "Worse", "CPU minutes", "Minutes")
+    for each in runs:
+        run(*each)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or RUNS)
+    main()

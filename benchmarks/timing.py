@@ -1,4 +1,4 @@
-"""Running a whole command, and measuring what it cost."""
+"""Running a whole command, measuring what it cost, and printing that."""
 
 import os
 import subprocess
@@ -30,3 +30,14 @@ def measure(command: list[str | Path], cwd: Path | None = None, stdin: Path | No
         wall_seconds = time.monotonic() - started
         user, system, kilobytes = map(float, usage.read().split())
     return Cost(user + system, wall_seconds, kilobytes / 1024, output.decode())
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*cells: str) -> None:
+    """Start a Markdown table."""
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
