@@ -13,10 +13,10 @@ from apecore.errors import UserError
 from apecore.lm.columns import strings
 from apecore.lm.kneser_ney import UNKNOWN
 from apecore.lm.ngrams import Text
+from apecore.lm.scoring import LanguageModel
 from apecore.storage.corpus import Words
 from apecore.storage.files import read_json, write_json
 from moses_wrappers.config import DISTORTION, LANGUAGE_MODEL, Config
-from moses_wrappers.embedded.decoding.language_model import LanguageModel
 from moses_wrappers.embedded.decoding.options import Options
 from moses_wrappers.embedded.decoding.paths import CANDIDATE, PATH, STEP, Found, decode
 from moses_wrappers.embedded.decoding.search import Beam, Lattice

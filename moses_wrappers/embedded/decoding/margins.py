@@ -4,7 +4,7 @@ import numpy as np
 
 from apecore.kernels import search_kernel
 from apecore.lm.kneser_ney import END
-from moses_wrappers.embedded.decoding.language_model import LanguageModel, advance
+from apecore.lm.scoring import LanguageModel, advance
 from moses_wrappers.embedded.decoding.options import UNKNOWN_WORD_COST, Options
 from moses_wrappers.embedded.decoding.search import ARCS, Beam, Lattice
 

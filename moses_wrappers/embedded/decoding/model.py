@@ -9,10 +9,11 @@ import numpy as np
 
 from apecore.lm.kneser_ney import MARKERS
 from apecore.lm.ngrams import new_vocabulary
+from apecore.lm.scoring import LanguageModel
 from apecore.text.moses_escapes import unescape
 from moses_wrappers.config import Config
 from moses_wrappers.embedded.decoding.decoder import Decoder, beam_for
-from moses_wrappers.embedded.decoding.language_model import LanguageModel, read_arpa
+from moses_wrappers.embedded.decoding.language_model import read_arpa
 from moses_wrappers.embedded.decoding.options import Entries, rank, read_entries
 from moses_wrappers.files import DECODER, INI, LM, TABLE, read_tuning_set
 from moses_wrappers.settings import PhraseSettings

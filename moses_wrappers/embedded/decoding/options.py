@@ -7,8 +7,9 @@ import numpy as np
 
 from apecore.hashing import find, insert, new_table, pair_keys
 from apecore.lm.ngrams import Text
+from apecore.lm.scoring import NO_CONTEXT, LanguageModel
 from moses_wrappers.config import LANGUAGE_MODEL, PHRASE_PENALTY, TABLE_SCORES, WORD_PENALTY, Config
-from moses_wrappers.embedded.decoding.language_model import NO_CONTEXT, LanguageModel, score_phrases
+from moses_wrappers.embedded.decoding.language_model import score_phrases
 from moses_wrappers.embedded.decoding.table import read_table_parts
 
 UNKNOWN_WORD_COST = 100  # As in Moses, for copying a word that has no entry of its own.

@@ -7,7 +7,7 @@ import numpy as np
 from apecore.hashing import mix
 from apecore.kernels import search_kernel
 from apecore.lm.ngrams import Text
-from moses_wrappers.embedded.decoding.language_model import LanguageModel
+from apecore.lm.scoring import LanguageModel
 from moses_wrappers.embedded.decoding.margins import find_margins
 from moses_wrappers.embedded.decoding.options import Options
 from moses_wrappers.embedded.decoding.search import ARCS, WORST, Beam, Lattice, search

@@ -11,7 +11,7 @@ import numpy as np
 from apecore.hashing import EMPTY, probe
 from apecore.kernels import inlined, search_kernel
 from apecore.lm.kneser_ney import END, START
-from moses_wrappers.embedded.decoding.language_model import NO_CONTEXT, LanguageModel, advance
+from apecore.lm.scoring import NO_CONTEXT, LanguageModel, advance
 from moses_wrappers.embedded.decoding.options import Options
 
 ARCS = 4  # The most incoming arcs that a hypothesis keeps after recombination.

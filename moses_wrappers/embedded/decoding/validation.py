@@ -6,7 +6,7 @@ import numpy as np
 
 from apecore.hashing import EMPTY, find, pair_keys
 from apecore.lm.kneser_ney import MARKERS
-from moses_wrappers.embedded.decoding.language_model import NGRAM, NO_CONTEXT, LanguageModel
+from apecore.lm.scoring import NGRAM, NO_CONTEXT, LanguageModel
 from moses_wrappers.embedded.decoding.options import OPTION, Options
 from moses_wrappers.embedded.decoding.search import Beam
 

@@ -7,8 +7,8 @@ import pytest
 
 from apecore.errors import UserError
 from apecore.hashing import EMPTY
+from apecore.lm.scoring import NO_CONTEXT
 from moses_wrappers.embedded.decoding.decoder import Decoder
-from moses_wrappers.embedded.decoding.language_model import NO_CONTEXT
 
 [SAVED] = Path(__file__).parents[3].glob("pipeline/saved/format-1/editor/weights-*/phrase/mt/decoder")
 
