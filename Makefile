@@ -26,4 +26,6 @@ install: $(VENV)/installed
 $(VENV)/installed: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt --editable '.[dev,pretrained,server]'
+	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt --editable '.[kenlm]' \
+		|| echo 'kenlm could not be built, so the built-in scorer will rank crawls.'
 	touch $@

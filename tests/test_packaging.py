@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).resolve().parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PYPROJECT["tool"]["mypy"]["packages"]
+EXTRAS = ["kenlm", "pretrained", "server"]
 
 
 def requirements(*extras):
@@ -33,7 +34,7 @@ def imported_modules():
 
 
 def test_every_imported_library_is_declared():
-    declared, distributions = requirements("pretrained", "server").keys(), packages_distributions()
+    declared, distributions = requirements(*EXTRAS).keys(), packages_distributions()
     libraries = (
         {module.split(".")[0] for module in imported_modules()} - sys.stdlib_module_names - {*PACKAGES}
     )
@@ -44,9 +45,7 @@ def test_every_imported_library_is_declared():
     ]
 
 
-@pytest.mark.parametrize(
-    ("lock", "extras"), [("dev", ["pretrained", "server", "dev"]), ("docker", ["pretrained", "server"])]
-)
+@pytest.mark.parametrize(("lock", "extras"), [("dev", [*EXTRAS, "dev"]), ("docker", EXTRAS)])
 def test_the_locks_are_up_to_date(lock, extras):
     pins = dict(re.findall(r"^(\S+)==(\S+)$", (ROOT / f"requirements/{lock}.txt").read_text(), re.MULTILINE))
     stale = [

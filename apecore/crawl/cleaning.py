@@ -1,5 +1,6 @@
 """Cleaning one shard: its well-formed lines go into a folder, beside their keys."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
@@ -18,16 +19,16 @@ LINES, KEYS = "lines.txt.gz", "keys.u64"
 def clean_shard(path: Path, address: str, language: str, out: Path) -> dict[str, int]:
     """Clean the shard at `address`, of which `path` is a copy. Count the lines read, and the drops."""
     counts = np.zeros(len(REASONS) + 1, np.int64)
+    skipped: Counter[str] = Counter()
     with xopen(out / LINES, "wb", compresslevel=1, threads=0) as lines, (out / KEYS).open("wb") as keys:
-        for block in track(_blocks(path, address, language), f"Cleaning {address}", unit="blocks"):
+        for block in track(_blocks(path, address, language, skipped), f"Cleaning {address}", unit="blocks"):
             verdicts, block_keys = check_lines(block)
             counts += np.bincount(verdicts, minlength=len(counts))
             kept = verdicts == KEPT
             lines.write("\n".join([*compress(block.split("\n"), kept.tolist()), ""]).encode())
             keys.write(block_keys[kept].data)
-    return {"lines read": int(counts.sum())} | {
-        reason: int(counts[verdict]) for verdict, reason in REASONS.items()
-    }
+    drops = {reason: int(counts[verdict]) for verdict, reason in REASONS.items()}
+    return {"lines read": int(counts.sum()) + skipped.total(), **skipped, **drops}
 
 
 def read_cleaned(folder: Path) -> Iterator[list[str]]:
@@ -36,9 +37,9 @@ def read_cleaned(folder: Path) -> Iterator[list[str]]:
             yield block.split("\n")[:-1]
 
 
-def _blocks(path: Path, address: str, language: str) -> Iterator[str]:
+def _blocks(path: Path, address: str, language: str, skipped: Counter[str]) -> Iterator[str]:
     try:
-        yield from read_shard(path, language)
+        yield from read_shard(path, language, skipped)
     except Exception as error:  # Each library that xopen may choose has errors of its own.
         raise UserError(
             f"The shard {address} is truncated or damaged: {error}. "

@@ -1,46 +1,18 @@
-"""How much a line is like the post-edits: by the paper's trigram score, or by contrast with the crawl."""
+"""How much a line is like the post-edits, by contrast with the crawl."""
 
-import html
-from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from apecore.crawl.trigrams import POST_EDITS, TrigramRanker
 from apecore.crawl.words import SLOTS, RoughWords, rough_words
-from apecore.lm.kneser_ney import write_arpa
-from apecore.storage.lines import read_lines, write_lines
-
-POST_EDITS, TRIGRAMS = "post-edits.txt", "trigrams.arpa"
-MAX_POST_EDITS = 200_000
+from apecore.storage.lines import read_lines
 
 DOMAIN_WEIGHT = 0.9  # Interpolation with the crawl, for the words that the post-edits lack.
 PRIOR_WORDS = 10  # Average words added to each line, so that one lucky word cannot carry a short one.
 FEEDBACK_SHARE, FEEDBACK_WEIGHT = 0.1, 0.3
 TRIGRAM_WEIGHT, TRIGRAM_CAP = 0.25, 2.0  # In standard deviations of the crawl.
-
-
-def learn_domain(post_edits: Sequence[str], out: Path) -> None:
-    spread = post_edits[:: len(post_edits) // MAX_POST_EDITS + 1]
-    lines = rough_words([html.unescape(text).replace("\n", " ") for text in spread]).lines()
-    write_lines(out / POST_EDITS, lines)
-    write_arpa(map(str.split, lines), 3, out / TRIGRAMS)
-
-
-class TrigramRanker:
-    """The paper's ranking: log-probability over length."""
-
-    def __init__(self, domain: Path) -> None:
-        import kenlm
-
-        config = kenlm.Config()
-        config.show_progress = False
-        config.arpa_complain = kenlm.ARPALoadComplain.NONE
-        self._model = kenlm.Model(str(domain / TRIGRAMS), config)
-
-    def __call__(self, lines: list[str], to_beat: float = -np.inf) -> np.ndarray:
-        words = rough_words(lines)
-        return np.fromiter(map(self._model.score, words.lines()), float) / (words.lengths + 1)
 
 
 class ContrastRanker:
@@ -71,7 +43,7 @@ class ContrastRanker:
 
     def __call__(self, lines: list[str], to_beat: float = -np.inf) -> np.ndarray:
         scores = self._contrast(rough_words(lines)) / self._contrast_deviation
-        # Thanks to the cap, most lines are out of the running before the slower KenLM sees them.
+        # Thanks to the cap, most lines are out of the running before the slower trigrams see them.
         running = scores + TRIGRAM_WEIGHT * TRIGRAM_CAP > to_beat
         fluency = self._trigrams(list(compress(lines, running.tolist()))) - self._fluency_mean
         scores[running] += TRIGRAM_WEIGHT * np.minimum(fluency / self._fluency_deviation, TRIGRAM_CAP)

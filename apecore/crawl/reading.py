@@ -1,5 +1,6 @@
 """Reading a shard, a WET file or plain text, in blocks of whole lines."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -8,19 +9,25 @@ from typing import IO
 
 from xopen import xopen
 
+from apecore.crawl.language import label_rules_out
 from apecore.crawl.sentences import split_sentences
 
 BLOCK = 1 << 18  # Bytes. Small enough to stay in the processor's cache, and longer than any paragraph.
+FOREIGN_PAGE = "on a page in another language"
 
 
-def read_shard(path: Path, language: str) -> Iterator[str]:
-    """Blocks with one segment a line. Bytes that are not UTF-8 come as lone surrogates."""
+def read_shard(path: Path, language: str, skipped: Counter[str]) -> Iterator[str]:
+    """Blocks with one segment a line. Bytes that are not UTF-8 come as lone surrogates.
+
+    `skipped` counts the lines of the pages that the crawl labels as being in other languages.
+    """
     if path.suffix == ".gz" and not path.stat().st_size:
         raise ValueError("it has no bytes")
     with xopen(path, "rb", threads=0) as file:
         first = file.readline(BLOCK).removeprefix(b"\xef\xbb\xbf")
         if first.rstrip() in (b"WARC/1.0", b"WARC/1.1"):
-            yield from (split_sentences(block, language) for block in whole_lines(_pages(file)))
+            blocks = whole_lines(_pages(file, language, skipped))
+            yield from (split_sentences(block, language) for block in blocks)
         else:
             yield from whole_lines(chain([first], chunks(file)))
 
@@ -48,7 +55,7 @@ def _decode(lines: bytes) -> str:
     return (lines.replace(b"\r\n", b"\n") if b"\r" in lines else lines).decode("utf-8", "surrogateescape")
 
 
-def _pages(file: IO[bytes]) -> Iterator[bytes]:
+def _pages(file: IO[bytes], language: str, skipped: Counter[str]) -> Iterator[bytes]:
     """The text of each page, in pieces, from a WET file whose first line has been read."""
     while True:
         headers = {}
@@ -60,14 +67,18 @@ def _pages(file: IO[bytes]) -> Iterator[bytes]:
         if headers.get(b"warc-type") == b"response":
             raise ValueError("it holds HTTP responses; use the crawl's WET files, not its WARC files")
         is_page = headers.get(b"warc-type") == b"conversion"
+        label = headers.get(b"warc-identified-content-language", b"").decode("latin-1")
         left = int(headers[b"content-length"])
         while left:
             piece = file.read(min(left, BLOCK))
             if not piece:
                 raise ValueError("it ends in the middle of a record")
             left -= len(piece)
-            if is_page:
-                yield piece if left or piece.endswith(b"\n") else piece + b"\n"
+            piece += b"" if left or piece.endswith(b"\n") else b"\n"
+            if is_page and label_rules_out(label, language):
+                skipped[FOREIGN_PAGE] += piece.count(b"\n")
+            elif is_page:
+                yield piece
         while (line := file.readline(BLOCK)).isspace():
             pass
         if not line:

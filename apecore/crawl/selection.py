@@ -8,8 +8,9 @@ from xxhash import xxh3_64_intdigest
 
 from apecore.crawl.best import Best, Ranker, best_lines
 from apecore.crawl.language import language_test
-from apecore.crawl.ranking import ContrastRanker, TrigramRanker
+from apecore.crawl.ranking import ContrastRanker
 from apecore.crawl.settings import Ranking
+from apecore.crawl.trigrams import TrigramRanker
 
 SAMPLE_LINES = 25_000
 

@@ -14,6 +14,7 @@ from apecore.storage.files import atomic_file
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
+DECIMALS = 4  # Of the base-10 logarithms that a model holds.
 FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])  # Those of `lmplz --discount_fallback`.
 
 
@@ -25,10 +26,21 @@ class Level(NamedTuple):
     backoff: np.ndarray
 
 
-def write_arpa(sentences: Iterable[Words], order: int, path: Path) -> None:
-    """Words of the text that are spelt like the markers `<s>`, `</s>` and `<unk>` are left out."""
+def estimate(sentences: Iterable[Words], order: int) -> tuple[Text, list[str], list[Level]]:
+    """The text that the levels' examples point into, its vocabulary, and the levels.
+
+    Words of the text that are spelt like the markers `<s>`, `</s>` and `<unk>` are left out.
+    """
     text, words = _encode(sentences)
-    levels = _estimate(text, order)
+    return text, words, _estimate(text, order)
+
+
+def logarithms(values: np.ndarray) -> np.ndarray:
+    return np.log10(values).round(DECIMALS)
+
+
+def write_arpa(sentences: Iterable[Words], order: int, path: Path) -> None:
+    text, words, levels = estimate(sentences, order)
     first, later = strings(words), strings(" " + word for word in words)
     with atomic_file(path) as file:
         sizes = "".join(f"ngram {n}={len(level.example)}\n" for n, level in enumerate(levels, 1))
@@ -38,9 +50,9 @@ def write_arpa(sentences: Iterable[Words], order: int, path: Path) -> None:
             for rows in row_blocks(len(level.example)):
                 starts = level.example[rows]
                 columns = [
-                    spell(np.log10(level.probability[rows]).round(4), "%.4f\t"),
+                    spell(logarithms(level.probability[rows]), "%.4f\t"),
                     *((later if i else first)[text.words[starts + i]] for i in range(n)),
-                    spell(np.log10(level.backoff[rows]).round(4), "\t%.4f\n" if n < order else "%.0s\n"),
+                    spell(logarithms(level.backoff[rows]), "\t%.4f\n" if n < order else "%.0s\n"),
                 ]
                 file.write(join_rows(columns))
         file.write(b"\n\\end\\\n")

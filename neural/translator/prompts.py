@@ -47,10 +47,14 @@ def make_prompt(tokenizer: Any, config: Any, source_lang: str | None, target_lan
 
 
 def _name(language: str) -> str:
-    import pycld2
+    """The English name, from the IANA registry, which has "Modern Greek (1453-)" for Greek."""
+    from langcodes.registry_parser import parse_registry
 
-    names = {code: name.title() for name, code in reversed(pycld2.LANGUAGES)}
-    return names.get(base_language(language), language)
+    code = base_language(language)
+    for entry in parse_registry():
+        if entry["Type"] == "language" and entry["Subtag"] == code:
+            return entry["Description"][0].partition(" (")[0].removeprefix("Modern ")
+    return language
 
 
 def _tag(tags: dict[str, int], language: str) -> int:

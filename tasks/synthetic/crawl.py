@@ -32,22 +32,19 @@ class _ReadsAddress(Stage):
     resumable = True
 
     def inputs(self) -> dict[str, Any]:
-        return {
-            "address": Given(
-                self.address, self.address if shards.is_url(self.address) else Path(self.address)
-            )
-        }
+        key = self.address if shards.is_url(self.address) else Path(self.address)
+        return {"address": Given(self.address, key), "turns": Given(Path(self.job.work_dir, "crawl-turns"))}
 
 
 @contextmanager
-def _local_copy(address: str, out: Path) -> Iterator[Path]:
+def _local_copy(address: str, out: Path, turns: Path) -> Iterator[Path]:
     """A download is kept only until it has been read."""
     if not shards.is_url(address):
         yield Path(address)
         return
     from apecore.crawl.download import download
 
-    path = download(address, out / "download")
+    path = download(address, out / "download", turns)
     try:
         yield path
     except UserError as error:
@@ -62,8 +59,8 @@ class FetchList(_ReadsAddress):
     name = "crawl-list"
 
     @staticmethod
-    def build(out: Path, address: str) -> None:
-        with _local_copy(address, out) as path:
+    def build(out: Path, address: str, turns: Path) -> None:
+        with _local_copy(address, out, turns) as path:
             write_lines(out / "paths.txt", read_lines(path))
 
 
@@ -76,10 +73,10 @@ class CleanShard(_ReadsAddress):
         return super().inputs() | {"language": base_language(self.job.target_lang)}
 
     @staticmethod
-    def build(out: Path, address: str, language: str) -> dict[str, Any]:
+    def build(out: Path, address: str, turns: Path, language: str) -> dict[str, Any]:
         from apecore.crawl.cleaning import clean_shard
 
-        with _local_copy(address, out) as path:
+        with _local_copy(address, out, turns) as path:
             return clean_shard(path, address, language, out)
 
 
@@ -135,7 +132,7 @@ class LearnDomain(Stage):
 
     @staticmethod
     def build(out: Path, train: Iterator[Triple]) -> None:
-        from apecore.crawl.ranking import learn_domain
+        from apecore.crawl.trigrams import learn_domain
 
         learn_domain([triple.pe for triple in train], out)
 
@@ -144,7 +141,7 @@ class Select(Stage):
     """The best lines as they were read, the very best first, in parts `0.txt`, `1.txt` and so on."""
 
     name = "crawl-select"
-    libraries = (*LIBRARIES, "kenlm", "pycld2")
+    libraries = (*LIBRARIES, "kenlm", "py3langid")
 
     def waits_for(self) -> Sequence[Stage]:
         return [Deduplicate(self.job), LearnDomain(self.job)]

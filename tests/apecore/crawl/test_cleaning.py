@@ -9,16 +9,17 @@ from apecore.errors import UserError
 ONE, TWO = "Öffnen Sie die Datei im Editor.", "Speichern Sie danach das Dokument."
 
 
-def record(page, kind="conversion"):
-    head = f"WARC/1.0\r\nWARC-Type: {kind}\r\nContent-Length: {len(page)}\r\n\r\n"
+def record(page, kind="conversion", label=None):
+    label = f"WARC-Identified-Content-Language: {label}\r\n" if label else ""
+    head = f"WARC/1.0\r\nWARC-Type: {kind}\r\n{label}Content-Length: {len(page)}\r\n\r\n"
     return head.encode() + page + b"\r\n\r\n"
 
 
 @pytest.fixture
 def clean(tmp_path):
-    def run(content, name="shard"):
+    def run(content, name="shard", language="de"):
         (tmp_path / name).write_bytes(content)
-        counts = clean_shard(tmp_path / name, name, "de", tmp_path)
+        counts = clean_shard(tmp_path / name, name, language, tmp_path)
         return [line for lines in read_cleaned(tmp_path) for line in lines], counts
 
     return run
@@ -53,8 +54,23 @@ def test_only_the_pages_of_a_wet_file_are_read_and_split(clean):
     assert clean(b"".join(map(gzip.compress, records)))[0] == [ONE, TWO, ONE]
 
 
-def test_a_real_wet_file(clean, shared):
-    lines, counts = clean((shared / "data/wet/whirlwind.warc.wet.gz").read_bytes())
+def test_a_page_is_skipped_if_its_label_lacks_the_language(clean):
+    pages = {"nld": f"{ONE}\n{ONE}", "eng,deu": TWO, "ltz,fra": ONE, None: ONE}
+    lines, counts = clean(b"".join(record(page.encode(), label=label) for label, page in pages.items()))
+    assert lines == [TWO, ONE]
+    assert (counts["lines read"], counts["on a page in another language"]) == (5, 3)
+
+
+@pytest.mark.parametrize(("language", "label"), [("nb", "nor"), ("zh", "zho"), ("tl", "tgl"), ("he", "heb")])
+def test_a_label_is_in_three_letter_codes(clean, language, label):
+    assert clean(record(ONE.encode(), label=label), language=language)[0] == [ONE]
+
+
+def test_a_real_wet_file_whose_language_the_crawl_cannot_label(clean, shared):
+    """The page is in Aragonese, and labelled as Spanish."""
+    wet = (shared / "data/wet/whirlwind.warc.wet.gz").read_bytes()
+    assert clean(wet, language="pt")[0] == []
+    lines, counts = clean(wet, language="an")
     assert any(line.startswith("Escopete ye un municipio") for line in lines)
     assert counts["not well-formed"] > 100
 

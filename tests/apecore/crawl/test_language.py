@@ -1,8 +1,15 @@
+import py3langid
 import pytest
 
 from apecore.crawl.language import language_test
+from apecore.storage.lines import read_lines
 
+# Model-written.
 LINES = {
+    "cs": "Potom dokument uložte na disk a zavřete okno.",
+    "sk": "Potom dokument uložte na disk a zatvorte okno.",
+    "es": "Después guarde el documento en el disco y cierre la ventana.",
+    "pt": "Depois guarde o documento no disco e feche a janela.",
     "de": "Speichern Sie danach das <b>Dokument</b>.",
     "en": "Then save the document to your disk.",
     "he": "לאחר מכן שמור את המסמך בדיסק שלך.",
@@ -17,8 +24,10 @@ def test_only_the_language_asked_for_passes(language):
     assert list(filter(language_test(language), LINES.values())) == [LINES[language]]
 
 
-def test_a_line_that_the_library_refuses_fails():
-    assert not language_test("de")(LINES["de"] + "\ufdd0")
+def test_the_compiled_loop_agrees_with_the_library(corpus):
+    lines = [line for line in read_lines(corpus / "mono.txt") if len(line) > 10][:300]
+    lines += [*LINES.values(), *map(str.upper, LINES.values()), LINES["de"] + "\ufdd0"]
+    assert list(map(language_test("de"), lines)) == [py3langid.classify(line)[0] == "de" for line in lines]
 
 
 def test_an_unknown_language_lets_all_pass():

@@ -1,7 +1,11 @@
+import sys
+
 import numpy as np
 import pytest
 
-from apecore.crawl.ranking import ContrastRanker, TrigramRanker, learn_domain
+from apecore.crawl.ranking import ContrastRanker
+from apecore.crawl.selection import select_lines
+from apecore.crawl.trigrams import TrigramRanker, learn_domain
 from apecore.crawl.words import rough_words
 from apecore.storage.lines import read_lines
 
@@ -29,7 +33,27 @@ def test_the_markers_of_kenlm_are_plain_text_in_a_crawl(domain):
     assert scores[0] == scores[1]
 
 
-def test_skipping_kenlm_never_loses_a_line_that_would_get_in(domain, corpus):
+def test_our_scorer_agrees_with_kenlm(domain, corpus, monkeypatch):
+    pytest.importorskip("kenlm")
+    lines = ["", "Die <s> Datei </s> <unk>.", "PDFを開く", *read_lines(corpus / "mono.txt")]
+    theirs = TrigramRanker(domain)(lines)
+    monkeypatch.setitem(sys.modules, "kenlm", None)
+    ours = TrigramRanker(domain)
+    assert ours(lines) == pytest.approx(theirs, abs=1e-5)
+    assert ours([]).tolist() == []
+
+
+@pytest.mark.parametrize("ranking", ["contrast", "kenlm"])
+def test_the_same_lines_are_selected_without_kenlm(domain, corpus, monkeypatch, ranking):
+    pytest.importorskip("kenlm")
+    lines = list(dict.fromkeys(line for line in read_lines(corpus / "mono.txt") if line.strip()))
+    theirs = select_lines(lambda _: [lines], domain, "de", ranking, 500)
+    monkeypatch.setitem(sys.modules, "kenlm", None)
+    assert select_lines(lambda _: [lines], domain, "de", ranking, 500) == theirs
+    assert len(theirs.lines) == 500
+
+
+def test_skipping_trigrams_never_loses_a_line_that_would_get_in(domain, corpus):
     lines = [line for line in read_lines(corpus / "mono.txt") if line.strip()][:1000]
     ranker = ContrastRanker(domain, lines)
     exact = ranker(lines)

@@ -1,6 +1,5 @@
 import gzip
 
-import kenlm
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -33,7 +32,7 @@ def test_equals_lmplz(shared, tmp_path):
 def test_kenlm_reads_a_distribution_from_any_text(tmp_path_factory, sentences, order):
     path = tmp_path_factory.mktemp("lm") / "lm.arpa"
     write_arpa(sentences, order, path)
-    model = kenlm.Model(str(path))
+    model = pytest.importorskip("kenlm").Model(str(path))
     words = [word for word in ("a", "b", "ü") if word in model] + ["unseen", "</s>"]
     for context in ("", "a", "a b", "b b ü a"):
         scores = (list(model.full_scores(f"{context} {word}", eos=False))[-1][0] for word in words)

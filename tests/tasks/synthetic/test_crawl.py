@@ -1,6 +1,10 @@
 import gzip
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import pairwise
 
 import pytest
 
@@ -16,14 +20,22 @@ CONTENT = bytes(range(256)) * 40
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves `server.files`, after the statuses and the "cut" connections listed in `server.faults`."""
+    """Serves `server.files`, after the statuses and the "cut" connections listed in `server.faults`.
+
+    A string of another kind is a 503 with that Retry-After.
+    """
 
     def do_GET(self):
         server, body = self.server, self.server.files.get(self.path)
         server.requests.append((self.path, self.headers["Range"]))
+        server.times.append(downloading.time.time())
         fault = server.faults.pop(0) if server.faults else None if body else 404
         if isinstance(fault, int):
             return self.send_error(fault)
+        if fault not in (None, "cut"):
+            self.send_response(503)
+            self.send_header("Retry-After", fault)
+            return self.end_headers()
         version = f'"{hash(body)}"'
         resumes = server.ranges and self.headers["Range"] and self.headers["If-Range"] == version
         body = body[int(self.headers["Range"][6:-1]) :] if resumes else body
@@ -37,13 +49,33 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+class Clock:
+    """Time that passes only in sleep."""
+
+    now = 1e9
+
+    def time(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+def fetch(server, folder, name="file"):
+    return download(f"{server.url}/{name}", folder, folder / "turns").read_bytes()
+
+
+def gaps(server):
+    return [later - earlier for earlier, later in pairwise(server.times)]
+
+
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(downloading, "WAITS", (0, 0))
+    monkeypatch.setattr(downloading, "time", Clock())
     monkeypatch.setenv("no_proxy", "*")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.requests, server.ranges = {"/file": CONTENT}, [], [], True
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.url, server.times = f"http://127.0.0.1:{server.server_port}", []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -67,23 +99,65 @@ def select(make_job, server):
 @pytest.mark.parametrize("ranges", [True, False])
 def test_a_download_retries_and_resumes(server, tmp_path, ranges):
     server.faults, server.ranges = [503, "cut", "cut"], ranges
-    assert download(f"{server.url}/file", tmp_path).read_bytes() == CONTENT
+    assert fetch(server, tmp_path) == CONTENT
     assert server.requests[-1][1] == ("bytes=2000-" if ranges else "bytes=1000-")
 
 
 @pytest.mark.parametrize("content", [CONTENT, CONTENT[::-1]], ids=["same", "changed"])
 def test_a_later_run_resumes_and_never_mixes_two_versions(server, tmp_path, content):
-    server.faults = ["cut", 503, 503]
-    with pytest.raises(UserError, match=r"/file: HTTP Error 503"):
-        download(f"{server.url}/file", tmp_path)
+    server.faults = ["cut", *[500] * 5]
+    with pytest.raises(UserError, match=r"/file: HTTP Error 500"):
+        fetch(server, tmp_path)
     server.files["/file"] = content
-    assert download(f"{server.url}/file", tmp_path).read_bytes() == content
+    assert fetch(server, tmp_path) == content
     assert server.requests[-1][1] == "bytes=1000-"
+
+
+def test_a_long_burst_of_throttling_is_outlasted(server, tmp_path):
+    server.faults = [503, 429] * 15
+    assert fetch(server, tmp_path) == CONTENT
+    assert gaps(server) == [1, 2, 4, 8, 16, 32, *[60] * 24]
+
+
+def test_retry_after_is_obeyed_as_seconds_or_a_date_and_nonsense_is_not(server, tmp_path):
+    server.faults = ["120", formatdate(Clock.now + 420, usegmt=True), "soon", "-5", "nan"]
+    assert fetch(server, tmp_path) == CONTENT
+    assert gaps(server) == [120, 300, 4, 8, 16]
+
+
+@pytest.mark.parametrize(("faults", "cause"), [(["86400"], "pause of 86,400 s"), (["600"] * 7, "Error 503")])
+def test_no_download_waits_for_more_than_an_hour(server, tmp_path, faults, cause):
+    server.faults = list(faults)
+    with pytest.raises(UserError, match=f"{cause}.*resumes"):
+        fetch(server, tmp_path)
+    assert len(server.times) == len(faults)
+    assert fetch(server, tmp_path) == CONTENT
+    assert server.times[-1] - Clock.now <= 3601
+
+
+def test_a_pause_that_one_worker_was_asked_for_binds_the_others(server, tmp_path, monkeypatch):
+    def let_another_worker_in(seconds):
+        monkeypatch.setattr(downloading.time, "sleep", sleep)
+        download(f"{server.url}/file", tmp_path / "other", tmp_path / "turns")
+
+    server.faults, sleep = ["120"], downloading.time.sleep
+    monkeypatch.setattr(downloading.time, "sleep", let_another_worker_in)
+    assert fetch(server, tmp_path) == CONTENT
+    assert gaps(server) == [120, 1]
+
+
+def test_workers_take_turns(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloading, "time", time)
+    monkeypatch.setattr(downloading, "INTERVAL", 0.05)
+    url, started = f"{server.url}/file", time.time()
+    with ThreadPoolExecutor(4) as workers:
+        list(workers.map(lambda name: download(url, tmp_path / name, tmp_path / "turns"), "abcd"))
+    assert [at >= started + 0.05 * turn for turn, at in enumerate(server.times)] == [True] * 4
 
 
 def test_a_missing_file_is_not_retried(server, tmp_path):
     with pytest.raises(UserError, match=r"/missing: HTTP Error 404"):
-        download(f"{server.url}/missing", tmp_path)
+        fetch(server, tmp_path, "missing")
     assert len(server.requests) == 1
 
 

@@ -1,6 +1,5 @@
 import re
 
-import kenlm
 import numpy as np
 import pytest
 
@@ -63,7 +62,7 @@ def test_rivals_are_distinct_and_scored_as_kenlm_does(reference, monkeypatch):
     assert (
         len({(number, *words) for number, words in zip(numbers, outputs, strict=True)}) == len(outputs) > 450
     )
-    oracle = kenlm.Model(str(reference / LM))
+    oracle = pytest.importorskip("kenlm").Model(str(reference / LM))
     assert features[:, LANGUAGE_MODEL] == pytest.approx(
         [oracle.score(escape(w)) * np.log(10) for w in outputs], abs=0.01
     )
