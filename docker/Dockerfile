@@ -1,6 +1,7 @@
 # From the repository's root:
 #   docker build -f docker/Dockerfile --target cuda -t chained-ape:cuda .
 #   docker build -f docker/Dockerfile --target cpu -t chained-ape:cpu .
+# The build does not see .git, so --build-arg VERSION=... gives the package its version.
 ARG PYTHON_IMAGE=python:3.11.14-slim-bookworm
 
 FROM ${PYTHON_IMAGE} AS build
@@ -19,13 +20,15 @@ COPY requirements/docker.txt requirements/
 FROM build AS build-cuda
 RUN pip install torch kenlm
 COPY . .
-RUN pip install ".[pretrained,server]"
+ARG VERSION
+RUN SETUPTOOLS_SCM_PRETEND_VERSION_FOR_CHAINED_APE="${VERSION}" pip install ".[kenlm,pretrained,server]"
 
 FROM build AS build-cpu
 ARG TORCH_CPU_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-deps --index-url "${TORCH_CPU_INDEX}" torch && pip install kenlm
 COPY . .
-RUN pip install ".[pretrained,server]"
+ARG VERSION
+RUN SETUPTOOLS_SCM_PRETEND_VERSION_FOR_CHAINED_APE="${VERSION}" pip install ".[kenlm,pretrained,server]"
 
 FROM ${PYTHON_IMAGE} AS runtime
 # libgomp and Perl are for a Moses mounted at /moses.
@@ -53,5 +56,11 @@ FROM runtime AS cpu
 COPY --from=build-cpu /opt/venv /opt/venv
 
 FROM runtime AS cuda
+# torch hands some operations to Triton, which compiles a C module when it first runs.
+USER root
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
+USER 1000:1000
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=build-cuda /opt/venv /opt/venv

@@ -2,13 +2,14 @@
 # docs/docker.md lists the variables. Add compose.cpu.yaml on a machine without a GPU.
 name: chained-ape
 
+# No `image`: each service gets a tag of its own, as Compose can refuse to build one tag twice at once.
 x-image: &image
-  image: chained-ape:cuda
   pull_policy: build
   build:
     context: ..
     dockerfile: docker/Dockerfile
     target: cuda
+    args: {VERSION: "${APE_IMAGE_VERSION:-}"}
   user: ${APE_USER:-1000:1000}
   read_only: true
   cap_drop: [ALL]
