@@ -1,6 +1,6 @@
 """The kind of ensemble member that writes the whole post-edit: a fine-tuned translator, with its pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from apecore.settings import Runtime
 from apecore.storage.corpus import Words
 from apecore.storage.files import read_json, write_json
 from neural.decoding.sampling import segment_generator
-from neural.devices import isolated, select_device
+from neural.devices import isolated, select_device, within_memory
 from neural.hugging_face import load_pretrained, save_pretrained
 from neural.networks.batch import Arrays, Example, to_device
 from neural.networks.weights import load_weights, save_weights
@@ -25,7 +25,7 @@ KIND = "translator"
 FOLDER = "pretrained"
 MAX_PIECES = 512  # That it reads or writes. No family has positions for fewer.
 NUMBERS_IN_BATCH = {"cpu": 400_000_000, "cuda": 1_000_000_000}  # Of keys and values, if all samples differ.
-MAX_SEGMENTS_IN_BATCH = {"cpu": 64, "cuda": 512}
+MAX_SEGMENTS_IN_BATCH = {"cpu": 128, "cuda": 512}
 
 
 class Design(msgspec.Struct):
@@ -59,13 +59,17 @@ class Translator:
         self.device, self.threads = select_device(runtime), runtime.threads
         self.pieces = Pieces(tokenizer, design.loans)
         self.network = TranslatorNetwork(pretrained, design.outputs).to(self.device).eval()
+        self.frozen: TranslatorNetwork | None = None  # Made once if loaded. In training, the weights change.
 
     @classmethod
     def load(cls, folder: Path, runtime: Runtime) -> "Translator":
         def build() -> Translator:
             parts = load_pretrained(folder / FOLDER, "AutoModelForSeq2SeqLM", use_safetensors=True)
+            from neural.translator.inference import for_inference  # It needs the extra, as that has checked.
+
             member = cls(read_json(folder / DESIGN, Design), *parts, runtime)
             load_weights(member.network, folder)
+            member.frozen = for_inference(member.network)
             return member
 
         return isolated(runtime.threads, build)
@@ -108,42 +112,45 @@ class Translator:
         return arrays
 
     def samples(self, mt: Sequence[Words], src: Sequence[Words], width: int) -> list[list[Words]]:
+        from neural.translator.inference import for_inference
         from neural.translator.tree import sample_tree
 
         @torch.inference_mode()
-        def search(questions: list[Question]) -> None:
+        def search(questions: list[Question]) -> list[list[Words]]:
             batch = to_device(self.collate([question.example for question in questions]), self.device)
             generators = (segment_generator(mt[question.number], self.design.seed) for question in questions)
             draws = [
                 rng.uniform(0.001, 0.999, (question.steps, width))
                 for rng, question in zip(generators, questions, strict=True)
             ]
-            for branch in sample_tree(self.network, batch, self.design.prompt, draws):
-                number, _, stand_ins, _ = questions[branch.segment]
-                drawn[number] += [self.pieces.join(branch.pieces, stand_ins)] * branch.count
+            found: list[list[Words]] = [[] for _ in questions]
+            for segment, _, count, pieces in sample_tree(network, batch, self.design.prompt, draws):
+                found[segment] += [self.pieces.join(pieces, questions[segment].stand_ins)] * count
+            return found
 
+        network = self.frozen or isolated(self.threads, for_inference, self.network)
         drawn: list[list[Words]] = [[] for _ in mt]
-        questions = []
+        for batch in self._batches(mt, src, width):
+            for question, found in zip(batch, within_memory(self.threads, search, batch), strict=True):
+                drawn[question.number] = found
+        # A sample that it cannot read or finish is a vote to leave the segment alone.
+        return [found + [words] * (width - len(found)) for found, words in zip(drawn, mt, strict=True)]
+
+    def _batches(self, mt: Sequence[Words], src: Sequence[Words], width: int) -> Iterator[list[Question]]:
+        """Of the segments that it can read, by length."""
+        questions, config = [], self.network.pretrained.config
         for number, found in enumerate(map(self.example, mt, src)):
             if found:
                 steps = min(3 * max(map(len, found[0])) // 2 + 8, MAX_PIECES - len(self.design.prompt.start))
                 questions.append(Question(number, *found, steps))
         questions.sort(key=lambda question: sum(map(len, question.example)))
+        layers = getattr(config, "num_decoder_layers", None) or config.decoder_layers
         while questions:
-            size = self._batch_size(questions[-1], width)
-            isolated(self.threads, search, questions[-size:])
+            slots = sum(map(len, questions[-1].example)) + questions[-1].steps * width
+            size = NUMBERS_IN_BATCH[self.device.type] // (2 * layers * config.d_model * slots) or 1
+            size = min(size, MAX_SEGMENTS_IN_BATCH[self.device.type])
+            yield questions[-size:]
             del questions[-size:]
-        # A sample that it cannot read or finish is a vote to leave the segment alone.
-        return [found + [words] * (width - len(found)) for found, words in zip(drawn, mt, strict=True)]
-
-    def _batch_size(self, longest: Question, width: int) -> int:
-        from neural.translator.tree import decoder_layers
-
-        config, length = self.network.pretrained.config, sum(map(len, longest.example)) + longest.steps
-        numbers = 2 * decoder_layers(config) * config.d_model * length * width
-        return min(
-            NUMBERS_IN_BATCH[self.device.type] // numbers or 1, MAX_SEGMENTS_IN_BATCH[self.device.type]
-        )
 
 
 def _padded(rows: list[list[int]]) -> np.ndarray:
