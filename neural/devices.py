@@ -1,9 +1,12 @@
 """Choosing where networks run, and running them without a trace in the program that hosts them."""
 
 import gc
+import logging
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from threading import Lock
 from typing import TypeVar
 
@@ -24,13 +27,50 @@ os.register_at_fork(  # A child must not inherit it locked.
 )
 
 
+def find_device(wanted: str) -> tuple[str, str]:
+    """What `--device` comes to, and that in words. Only `auto` falls back to the CPU."""
+    if wanted == "cpu":
+        return "cpu", "the CPU"
+    name = "cuda" if wanted == "auto" else wanted
+    if problem := _why_unusable(torch.device(name)):
+        if wanted != "auto":
+            raise UserError(f"--device {wanted}: {problem}.")
+        return "cpu", f"the CPU: {problem}"
+    card = torch.cuda.get_device_properties(name)
+    return name, f"{name} ({card.name}, {card.total_memory / 2**30:.0f} GiB)"
+
+
+def _why_unusable(device: torch.device) -> str | None:
+    if not torch.backends.cuda.is_built():
+        return f"PyTorch {torch.__version__} was built without CUDA"
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:  # No driver, an old driver, or no card.
+        return str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+    if (device.index or 0) >= torch.cuda.device_count():
+        return f"PyTorch's last GPU here is cuda:{torch.cuda.device_count() - 1}"
+    card = torch.cuda.get_device_properties(device)
+    own, built = 10 * card.major + card.minor, " ".join(torch.cuda.get_arch_list())
+    # Machine code (sm) runs on later cards of its own generation, and PTX (compute) on all later ones.
+    fits = [
+        int(version) <= own and (kind == "compute" or int(version) // 10 == card.major)
+        for kind, version in re.findall(r"(sm|compute)_(\d+)", built)
+    ]
+    if fits and not any(fits):
+        return f"PyTorch {torch.__version__} has no code for the {card.name} (sm_{own}), only for {built}"
+    return None
+
+
 def select_device(runtime: Runtime) -> torch.device:
-    if runtime.device == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    device = torch.device(runtime.device)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise UserError(f"--device {runtime.device}: PyTorch sees {torch.cuda.device_count()} GPUs here.")
-    return device
+    name, words = find_device(runtime.device)
+    if runtime.device != "cpu" and torch.cuda.is_available():
+        _log_once(logging.WARNING if name == "cpu" else logging.INFO, f"Running on {words}.")
+    return torch.device(name)
+
+
+@cache
+def _log_once(level: int, message: str) -> None:
+    log.log(level, message)
 
 
 def within_memory(threads: int, work: Callable[[list[Item]], Sequence[T]], batch: list[Item]) -> list[T]:

@@ -10,7 +10,10 @@ from apecore.errors import UserError, explain
 from apecore.progress import show_log
 from pipeline.process import Stopped, own_process
 
-COMMANDS = ("apply", "learn", "forget", "rules", "replay", "serve", "score", "compare", "status", "clean")
+COMMANDS = (
+    *("apply", "learn", "forget", "rules", "replay", "serve"),
+    *("score", "compare", "status", "clean", "check-gpu"),
+)
 
 
 def main() -> None:
@@ -21,7 +24,7 @@ def main() -> None:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
-        module = import_module(f"pipeline.commands.{name}")
+        module = import_module(f"pipeline.commands.{name.replace('-', '_')}")
         summary = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=summary, description=module.__doc__)
         module.add_arguments(command)

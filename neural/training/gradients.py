@@ -1,7 +1,11 @@
 """The forward and backward pass of one step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
+from torch.utils import deterministic
 
 from apecore.errors import UserError
 from apecore.progress import log
@@ -20,6 +24,20 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, has_bfloat16(device))
 
 
+@contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """A GPU's fastest backward kernels add in any order. These flags are global, so they are put back."""
+    mode, fills = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
+    if device.type == "cuda":
+        torch.set_deterministic_debug_mode("error")  # With "warn", attention would keep such a kernel.
+        deterministic.fill_uninitialized_memory = False  # Nothing reads it.
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        deterministic.fill_uninitialized_memory = fills
+
+
 class Gradients:
     """Sets each parameter's gradient, and returns the loss. A batch that a GPU cannot hold is split."""
 
@@ -30,7 +48,8 @@ class Gradients:
         while True:
             torch.manual_seed(seed)  # Dropout depends on the step alone: checkpoints need no random state.
             try:
-                return self._accumulate(batch)
+                with repeatable(self.device):
+                    return self._accumulate(batch)
             except torch.OutOfMemoryError as error:
                 size = len(next(iter(batch.values())))
                 if self.pieces >= size:

@@ -12,7 +12,8 @@ from apecore.errors import UserError
 from apecore.storage.files import check_output, copy_files, same_content
 from apecore.storage.lines import read_lines, write_lines
 from apecore.synthetic.summary import funnel_table
-from pipeline.luigi_tasks.entry import EXAMPLE, EXAMPLE_DATA, JobTask, option
+from pipeline.luigi_tasks.entry import option
+from pipeline.luigi_tasks.job_task import EXAMPLE, EXAMPLE_DATA, JobTask
 from tasks.cache.stage import Stage
 from tasks.job import Job
 from tasks.synthetic.crawl import Deduplicate, Select
@@ -89,6 +90,7 @@ class BuildSyntheticCorpus(_CrawlTask):
     """Make triples from a crawl that look like the real ones."""
 
     size = option("How many triples to make. By default, 500000.")
+    uses_gpu = True
 
     @property
     def prefix(self) -> Path:

@@ -18,7 +18,7 @@ from apecore.languages import LANGUAGE
 from apecore.storage.files import check_output
 from pipeline import model_directory
 from pipeline.luigi_tasks.contents import model_contents
-from pipeline.luigi_tasks.entry import EXAMPLE, EXAMPLE_DATA, JobTask
+from pipeline.luigi_tasks.job_task import EXAMPLE, EXAMPLE_DATA, JobTask
 from pipeline.luigi_tasks.report import Report
 from pipeline.model_directory import OVERVIEW, Contents
 from pipeline.overview import Overview
@@ -57,6 +57,10 @@ class TrainChainedAPE(JobTask):
     @property
     def model_path(self) -> Path:
         return Path(self.output or (EXAMPLE if self.is_example else "model"))
+
+    @property
+    def uses_gpu(self) -> bool:
+        return any(self.job.kind(name).uses_gpu for name in self.job.stages)
 
     def preflight(self) -> None:
         super().preflight()

@@ -1,5 +1,6 @@
 """This machine's GPUs. Nothing here starts CUDA, which a forked worker could then not use."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,20 +11,44 @@ from functools import cache
 from multiprocessing import parent_process
 from pathlib import Path
 
+from apecore.errors import UserError
 from apecore.storage.locks import try_lock
 
 # What the scheduler has to give, by resource. A stage that asked for more would wait for ever.
 capacity: dict[str, int] = {}
+PROBE = """
+import json, sys
+wanted, *sys.path = sys.argv[1:]
+from neural.devices import UserError, find_device
+try:
+    print(json.dumps(find_device(wanted)))
+except UserError as error:
+    print(json.dumps([None, str(error)]))
+"""
 
 
 @cache
-def real_device(device: str) -> str:
-    """What `auto` comes to here. Another process asks torch, and only where there is a GPU's driver."""
-    if device != "auto":
-        return device
-    driver = any(path.match("nvidia*") or path.name in ("dxg", "kfd") for path in Path("/dev").iterdir())
-    probe = [sys.executable, "-c", "import sys, torch; sys.exit(not torch.cuda.is_available())"]
-    return "cuda" if driver and subprocess.run(probe, capture_output=True).returncode == 0 else "cpu"
+def probe(wanted: str) -> tuple[str, str]:
+    """`neural.devices.find_device`, asked of another process, and only where there may be a GPU."""
+    if wanted == "cpu" or (wanted == "auto" and not _has_driver()):
+        return "cpu", "the CPU"
+    command = [sys.executable, "-c", PROBE, wanted, *map(str, sys.path)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or f"exit code {done.returncode}"
+        raise UserError(f"PyTorch failed while it looked for a GPU ({cause}). Try --device cpu.")
+    name, words = json.loads(done.stdout.splitlines()[-1])
+    if not name:
+        raise UserError(words)
+    return name, words
+
+
+def real_device(wanted: str) -> str:
+    return probe(wanted)[0]
+
+
+def _has_driver() -> bool:
+    return any(path.match("nvidia*") or path.name in ("dxg", "kfd") for path in Path("/dev").iterdir())
 
 
 def gpu_ids() -> list[str]:

@@ -176,7 +176,7 @@ class Stage(Task):
                 files.write_json(partial / MANIFEST, self._build(partial))
             except Exception as error:
                 # Libraries report a full disk in many ways, and seldom name the file.
-                if shutil.disk_usage(partial).free < FULL_DISK_BYTES or _is_out_of_space(error):
+                if shutil.disk_usage(partial).free < FULL_DISK_BYTES or _is_out_of_space(error, partial):
                     raise UserError(
                         f"Cannot write {partial}: no space left on its disk. Free some, and run the same "
                         "command again: finished stages are kept."
@@ -217,7 +217,10 @@ class Stage(Task):
         return "running again: " + ", ".join(reasons[:MAX_REASONS] + rest)
 
 
-def _is_out_of_space(error: Exception) -> bool:
+def _is_out_of_space(error: Exception, folder: Path) -> bool:
+    named = getattr(error, "filename", None)
+    if isinstance(error, UserError) or (named and not Path(str(named)).is_relative_to(folder)):
+        return False  # It names its own place, which may be a tool's scratch disk.
     return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
 
 

@@ -67,6 +67,22 @@ def test_a_full_disk_is_a_clear_error_and_leaves_nothing(stage, build, monkeypat
     assert list(stage.directory.parent.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        UserError(f"lmplz failed with status 1. Its log ends: {os.strerror(errno.ENOSPC)} in /scratch/lm"),
+        OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), "/scratch/corpus"),
+    ],
+)
+def test_a_full_scratch_disk_is_not_blamed_on_the_work_directory(stage, build, monkeypatch, error):
+    def fail(out, **_):
+        raise error
+
+    monkeypatch.setattr(Copy, "build", fail)
+    with pytest.raises(type(error), match="/scratch"):
+        build(stage)
+
+
 def test_a_file_that_changes_while_it_is_read_is_not_cached(stage, source, build, monkeypatch):
     monkeypatch.setattr(Copy, "build", lambda out, **_: source.write_text("changed") and {})
     with pytest.raises(UserError, match="changed during the run"):
