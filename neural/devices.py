@@ -64,7 +64,7 @@ def _why_unusable(device: torch.device) -> str | None:
 def select_device(runtime: Runtime) -> torch.device:
     name, words = find_device(runtime.device)
     if runtime.device != "cpu" and torch.cuda.is_available():
-        _log_once(logging.WARNING if name == "cpu" else logging.INFO, f"Running on {words}.")
+        _log_once(logging.WARNING if name == "cpu" else logging.INFO, f"The device is {words}.")
     return torch.device(name)
 
 

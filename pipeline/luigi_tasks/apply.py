@@ -164,10 +164,6 @@ class PostEdit(EntryTask):
     def destination(self) -> list[Path]:
         return list(self.results.values())
 
-    @property
-    def uses_gpu(self) -> bool:
-        return any(self.stage.job.kind(name).uses_gpu for name in self.stage.job.stages)
-
     def preflight(self) -> None:
         self.require("model", "output")
         check_readable([*self.request.files, *self.plan.sources])

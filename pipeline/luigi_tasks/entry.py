@@ -82,8 +82,8 @@ class EntryTask(luigi.Task):
 
     @property
     def uses_gpu(self) -> bool:
-        """Whether any of its stages runs on `--device`."""
-        return False
+        """Whether any of its stages may run on `--device`."""
+        return any(stage.uses_gpu for stage in self.requires())
 
     def sources(self) -> list[Path]:
         """The files whose text the outputs can hold."""
@@ -154,7 +154,7 @@ class EntryTask(luigi.Task):
 
 @cache  # A run of several languages has a task for each.
 def _log_device(wanted: str) -> None:
-    log.info("Networks run on %s.", machine.probe(wanted)[1])
+    log.info("The device is %s.", machine.probe(wanted)[1])
 
 
 @EntryTask.event_handler(luigi.Event.DEPENDENCY_PRESENT)

@@ -109,6 +109,10 @@ class JobTask(EntryTask):
         files = [path for path in self.input_files() if path != Path(self.recipe)]
         return files + (_listed_files(self._options) if self._options.monolingual else [])
 
+    @property
+    def uses_gpu(self) -> bool:
+        return any(self.job.kind(name).uses_gpu for name in self.job.stages)
+
     def preflight(self) -> None:
         check_readable(self.input_files())
 

@@ -90,7 +90,6 @@ class BuildSyntheticCorpus(_CrawlTask):
     """Make triples from a crawl that look like the real ones."""
 
     size = option("How many triples to make. By default, 500000.")
-    uses_gpu = True
 
     @property
     def prefix(self) -> Path:

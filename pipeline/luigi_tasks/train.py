@@ -58,10 +58,6 @@ class TrainChainedAPE(JobTask):
     def model_path(self) -> Path:
         return Path(self.output or (EXAMPLE if self.is_example else "model"))
 
-    @property
-    def uses_gpu(self) -> bool:
-        return any(self.job.kind(name).uses_gpu for name in self.job.stages)
-
     def preflight(self) -> None:
         super().preflight()
         job = self.job
