@@ -60,7 +60,7 @@ class GpuCheck:
             translator = str(trial.write_translator(self.triples, self.tiny, folder / "untrained"))
         self.settings = SETTINGS + TINY * self.tiny
         self.settings += f",neural.translator={choose(translator or NONE, *LANGUAGES)}"
-        self.neural = load_recipe("editors", self.settings).neural  # type: ignore[attr-defined]
+        self.neural = load_recipe("editors", self.settings).neural
         self.networks = ["editor"] + ["translator"] * (self.neural.translator != NONE)
 
     def run(self) -> None:

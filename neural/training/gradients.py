@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -27,15 +28,16 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
     """A GPU's fastest backward kernels add in any order. These flags are global, so they are put back."""
-    mode, fills = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
+    options: Any = deterministic
+    mode, fills = torch.get_deterministic_debug_mode(), options.fill_uninitialized_memory
     if device.type == "cuda":
         torch.set_deterministic_debug_mode("error")  # With "warn", attention would keep such a kernel.
-        deterministic.fill_uninitialized_memory = False  # Nothing reads it.
+        options.fill_uninitialized_memory = False  # Nothing reads it.
     try:
         yield
     finally:
         torch.set_deterministic_debug_mode(mode)
-        deterministic.fill_uninitialized_memory = fills
+        options.fill_uninitialized_memory = fills
 
 
 class Gradients:

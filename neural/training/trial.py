@@ -4,6 +4,7 @@ import time
 from itertools import chain
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,9 +36,9 @@ def write_translator(corpus: Corpus, tiny: bool, folder: Path) -> Path:
     words = sorted(set(chain(*corpus.mt, *corpus.pe, *corpus.src or [])))
     pieces = ["<pad>", "</s>", "<unk>", "▁", *sorted(set("".join(words))), *("▁" + word for word in words)]
     tokenizer = T5Tokenizer([(piece, -1.0) for piece in pieces], extra_ids=1)
-    shape = TINY_T5 | {"vocab_size": len(tokenizer)} if tiny else {}
+    shape: dict[str, Any] = TINY_T5 | {"vocab_size": len(tokenizer)} if tiny else {}
     torch.manual_seed(SEED)
-    model = AutoModelForSeq2SeqLM.from_config(T5Config(decoder_start_token_id=0, **shape))
+    model = AutoModelForSeq2SeqLM.from_config(T5Config(**shape | {"decoder_start_token_id": 0}))
     save_pretrained(tokenizer, model, folder)
     return folder
 
