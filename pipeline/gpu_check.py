@@ -39,8 +39,8 @@ TINY_SIZES = {"train": 400, "dev": 40, "test": 40}
 MEMBER_STAGES = ("neural-member", "neural-translator")
 UNDER_WAY = re.compile(r"(.+): [\d,]+ steps, about")  # The trainer's estimate, some steps into its run.
 SECONDS_TIMED, TINY_SECONDS_TIMED = 5, 0.1
-# Devices round differently, which now and then turns a sample.
-MIN_SAME_OUTPUTS, MAX_LOSS_GAP = 0.9, 0.02
+# Devices round differently, which now and then turns a sample. A CPU may run the translator in int8.
+MIN_ALIKE, MAX_TER_GAP, MAX_LOSS_GAP = 0.9, 0.1, 0.02
 LOG_LINES = 30
 
 
@@ -105,14 +105,12 @@ class GpuCheck:
             started = time.perf_counter()
             outputs.append([result.text for result in editor.edit(mt, src)])
             speeds.append(len(mt) / (time.perf_counter() - started))
-        before, after = (
-            corpus_ter(*([line.split() for line in side] for side in (text, pe))) for text in (mt, outputs[0])
-        )
+        before, after, on_cpu = (_ter(text, pe) for text in (mt, outputs[0], outputs[-1]))
         same = sum(map(str.__eq__, outputs[0], outputs[-1]))
         step = f"Applying, {mode}"
-        _say(step, f"TER {before:.1f} to {after:.1f}; {same} of {len(mt)} segments as on the CPU")
+        _say(step, f"TER {before:.1f} to {after:.1f}, and {on_cpu:.1f} on the CPU; {same} of {len(mt)} alike")
         _say(step, self._speeds(speeds, "segments"))
-        if same < MIN_SAME_OUTPUTS * len(mt):
+        if abs(after - on_cpu) > MAX_TER_GAP * before or (mode == "fast" and same < MIN_ALIKE * len(mt)):
             self.problems.append(f"In {mode} mode, {self.runtime.device} and the CPU make different edits.")
         if mode == "fast" and after >= before:  # The best mode also heeds an untrained translator.
             self.problems.append(f"The editor that was trained on {self.runtime.device} fixes nothing.")
@@ -182,6 +180,10 @@ class GpuCheck:
         if luigi.returncode != signalled * (128 + signal.SIGTERM):
             raise _failure(f"Training ended with exit code {luigi.returncode}", lines)
         return lines
+
+
+def _ter(lines: list[str], references: list[str]) -> float:
+    return corpus_ter([line.split() for line in lines], [line.split() for line in references])
 
 
 def _say(step: str, finding: str) -> None:

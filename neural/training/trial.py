@@ -37,8 +37,9 @@ def write_translator(corpus: Corpus, tiny: bool, folder: Path) -> Path:
     pieces = ["<pad>", "</s>", "<unk>", "▁", *sorted(set("".join(words))), *("▁" + word for word in words)]
     tokenizer = T5Tokenizer([(piece, -1.0) for piece in pieces], extra_ids=1)
     shape: dict[str, Any] = TINY_T5 | {"vocab_size": len(tokenizer)} if tiny else {}
+    shape["decoder_start_token_id"] = tokenizer.pad_token_id
     torch.manual_seed(SEED)
-    model = AutoModelForSeq2SeqLM.from_config(T5Config(**shape | {"decoder_start_token_id": 0}))
+    model = AutoModelForSeq2SeqLM.from_config(T5Config(**shape))
     save_pretrained(tokenizer, model, folder)
     return folder
 
