@@ -51,9 +51,7 @@ class Corpus(NamedTuple):
         return [*LUIGI, "TrainChainedAPE", *splits, *self.languages, *options]
 
     def train(self, model: Path, *options: str | Path, train: Path | None = None) -> Cost:
-        """On one thread. Models in one folder share their stages."""
-        places = ["--output", model, "--work-dir", model.with_name("work")]
-        return measure(self.training("--threads", "1", *places, *options, train=train))
+        return measure(self.training(*_places(model), *options, train=train))
 
 
 CORPORA = {
@@ -64,6 +62,17 @@ CORPORA = {
     "mlqe-et": Corpus(DATA / "mlqe-et-en", "et", "en", True, DATA / "pool-en"),
     "apertium": Corpus(DATA / "apertium-en-es", "en", "es"),
 }
+POSTGRES = DATA / "postgres-en-es"  # `train.jsonl`, `job.jsonl` from other programs, and `glossary.csv`.
+
+
+def train_on_postgres(model: Path, *options: str) -> Cost:
+    data = ["--train", POSTGRES / "train.jsonl", *CORPORA["apertium"].languages]
+    return measure([*LUIGI, "TrainChainedAPE", *data, *_places(model), *options])
+
+
+def _places(model: Path) -> list[str | Path]:
+    """One thread. Models in one folder share their stages."""
+    return ["--threads", "1", "--output", model, "--work-dir", model.with_name("work")]
 
 
 def corpus_parser(description: str | None, default: str | None) -> ArgumentParser:

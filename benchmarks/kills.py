@@ -9,7 +9,7 @@ from pathlib import Path
 
 from apecore.data.example import write_example
 from apecore.storage.files import TEMPORARY, folder_digests
-from benchmarks.pipeline import training_command
+from benchmarks.corpora import Corpus
 from benchmarks.timing import measure
 
 KILLS = 10
@@ -33,7 +33,7 @@ def main() -> None:
         data, calm = Path(name, "data"), Path(name, "calm")
         write_example(data)
         calm.mkdir()
-        command = [*training_command(data), *OPTIONS]
+        command = Corpus(data, "en", "de").training(*OPTIONS)
         measure(command, Path(name))  # Compiles the kernels, which later runs do not wait for.
         seconds = measure(command, calm).wall_seconds
         print("| Killed after | During | Same model after a rerun | Litter |\n|--:|---|---|--:|")

@@ -13,21 +13,22 @@ from pathlib import Path
 from statistics import mean
 
 from apecore.evaluation.replay import replay
+from apecore.memory.database import Store
 from apecore.memory.memory import MAX_LESSONS, Memory
 from apecore.memory.odds import Network
-from apecore.memory.store import PostEdit, Store, digest
+from apecore.memory.store import PostEdit, digest
 from apecore.metrics.scorer import Scorer
 from apecore.storage.lines import read_lines
 from apecore.text.edits import differences
+from benchmarks.corpora import POSTGRES, train_on_postgres
 from benchmarks.fit_memory import STREAMS, fit, languages
-from benchmarks.timing import DATA, LUIGI, POSTEDIT, measure
+from benchmarks.timing import DATA, POSTEDIT, measure
 from pipeline import PostEditor
 from pipeline.model_directory import MODEL, STORE
 from pipeline.teaching import editor_of, new_text
 
 # The others were looked at for two choices only: the weight of harm, and not adapting unedited MT.
 TUNED_ON = ("es-AR", "hu", "cy", "zh-TW")
-POSTGRES = DATA / "postgres-en-es"
 CHANGES_OF_TERM = [
     ("file", "archivo", "fichero"),
     ("directory", "directorio", "carpeta"),
@@ -62,14 +63,6 @@ def streams() -> None:
         tuned = "yes" if languages(stream)[1] in TUNED_ON else "no"
         print(f"| {stream.stem} | {tuned} | {figures[-1][0]:.1f}% | {figures[-1][1]:.1f}% |", flush=True)
     print("| Mean | | {:.1f}% | {:.1f}% |\n".format(*map(mean, zip(*figures, strict=True))))
-
-
-def train_phrases(folder: Path, stages: str) -> float:
-    """Into `folder / "model"`. Returns the CPU seconds."""
-    files = ["--train", POSTGRES / "train.jsonl", "--source-lang", "en", "--target-lang", "es"]
-    return measure(
-        [*LUIGI, "TrainChainedAPE", *files, "--stages", stages, "--threads", "1"], folder
-    ).cpu_seconds
 
 
 def sides(rows: list[dict[str, str]], *names: str) -> list[list[str]]:
@@ -183,7 +176,8 @@ def main(parts: list[str]) -> None:
     for part, stages in ((postgres, "memory,phrase"), (scale, "phrase")):
         if part.__name__ in parts:
             with tempfile.TemporaryDirectory() as folder:
-                print(f"Training --stages {stages}: {train_phrases(Path(folder), stages):.0f} CPU seconds\n")
+                seconds = train_on_postgres(Path(folder, "model"), "--stages", stages).cpu_seconds
+                print(f"Training --stages {stages}: {seconds:.0f} CPU seconds\n")
                 part(Path(folder, "model"))
 
 

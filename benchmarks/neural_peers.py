@@ -9,22 +9,20 @@ from pathlib import Path
 
 from apecore.storage.corpus import read_words
 from apecore.storage.lines import write_lines
-from benchmarks.timing import DATA
 from neural.settings import NeuralSettings
 
-CORPUS = DATA / "wmt-en-de-it"
 OURS = NeuralSettings()
 LONGEST_OUTPUT = 40  # Keeps a half-trained model's loops from slowing its batches.
 
 Command = list[str | Path]
 
 
-def opennmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
+def opennmt(corpus: Path, folder: Path, steps: int, device: str) -> tuple[Command, Command]:
     """The command that trains, and the one that decodes `input.mt` to `output.pe`. JSON is also YAML."""
     config = {
-        "data": {"corpus_1": {"path_src": str(CORPUS / "train.mt"), "path_tgt": str(CORPUS / "train.pe")}},
+        "data": {"corpus_1": {"path_src": str(corpus / "train.mt"), "path_tgt": str(corpus / "train.pe")}},
         **{
-            f"{side}_vocab": str(_vocabulary(folder, suffix))
+            f"{side}_vocab": str(_vocabulary(corpus, folder, suffix))
             for side, suffix in (("src", "mt"), ("tgt", "pe"))
         },
         **{"encoder_type": "brnn", "layers": 1, "hidden_size": OURS.size, "word_vec_size": OURS.size},
@@ -36,7 +34,7 @@ def opennmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
             "learning_rate": 0.004,
         },
         **{"train_steps": steps, "save_checkpoint_steps": steps, "save_model": "opennmt", "seed": 1},
-        **({"gpu_ranks": [0], "model_dtype": "fp16"} if device == "cuda" else {}),
+        **({"gpu_ranks": [0]} if device == "cuda" else {}),
     }
     (folder / "opennmt.yaml").write_text(json.dumps(config))
     options = f"-src input.mt -output output.pe -beam_size 1 -batch_size 128 -max_length {LONGEST_OUTPUT}"
@@ -49,9 +47,9 @@ def opennmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
     ]
 
 
-def joeynmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
+def joeynmt(corpus: Path, folder: Path, steps: int, device: str) -> tuple[Command, Command]:
     for side in ("mt", "pe"):
-        shutil.copyfile(CORPUS / f"train.{side}", folder / f"train.{side}")
+        shutil.copyfile(corpus / f"train.{side}", folder / f"train.{side}")
         (folder / f"dev.{side}").write_text("Sie\n")
     sides = {
         key: {"lang": side, "level": "word", "voc_min_freq": 2}
@@ -64,7 +62,7 @@ def joeynmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
         "embeddings": {"embedding_dim": OURS.size},
     }
     config = {
-        **{"name": "peer", "model_dir": "joeynmt", "use_cuda": device == "cuda", "fp16": device == "cuda"},
+        **{"name": "peer", "model_dir": "joeynmt", "use_cuda": device == "cuda"},
         "data": {"train": "train", "dev": "dev", "dataset_type": "plain", **sides},
         "model": {
             "encoder": {**lstm, "hidden_size": OURS.size // 2},
@@ -99,9 +97,9 @@ def joeynmt(folder: Path, steps: int, device: str) -> tuple[Command, Command]:
     return [sys.executable, "-m", "joeynmt", "train", "joeynmt.yaml", "--skip-test"], ["sh", "-c", decode]
 
 
-def _vocabulary(folder: Path, side: str) -> Path:
+def _vocabulary(corpus: Path, folder: Path, side: str) -> Path:
     """The words seen twice, like ours."""
-    counts = Counter(word for words in read_words(CORPUS / f"train.{side}") for word in words)
+    counts = Counter(word for words in read_words(corpus / f"train.{side}") for word in words)
     write_lines(
         folder / f"vocabulary.{side}",
         (f"{word}\t{count}" for word, count in counts.most_common() if count > 1),

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from apecore.storage.files import read_json
 from benchmarks import phrase_peer
-from benchmarks.phrase import scores_on_test, train
-from benchmarks.timing import DATA
+from benchmarks.corpora import corpus_parser, parse
+from benchmarks.timing import header, row
 
-CORPUS = DATA / "apertium-en-es"
 PAPER = ",phrase.widen=false"
 SYSTEMS = {
     "Chained, MT→PE, with the default settings": "",
@@ -22,32 +21,29 @@ SYSTEMS = {
 PLAIN_MOSES = f"{PAPER},phrase.lm_order=3,phrase.min_support=1,phrase.metric=bleu"
 
 
-def row(name: str, folder: Path, system: str = "phrase") -> None:
-    scores = scores_on_test(folder, system)
-    analysis = read_json(folder / "model" / "scores.json")["test"]["analysis"]
-    counts = (analysis[kind]["count"] if system == "phrase" else "" for kind in ("dropped", "added"))
-    print(
-        f"| {name} | {scores['bleu']:.2f} | {scores['ter']:.2f} | {' | '.join(map(str, counts))} |",
-        flush=True,
-    )
+def report(name: str, model: Path, system: str = "phrase") -> None:
+    test = read_json(model / "scores.json")["test"]
+    counts = (test["analysis"][kind]["count"] if system == "phrase" else "" for kind in ("dropped", "added"))
+    row(name, *(f"{test['systems'][system][metric]:.2f}" for metric in ("bleu", "ter")), *counts)
 
 
 def main() -> None:
-    print("| System | Test BLEU | Test TER | Content words dropped | Added |\n|---|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    corpus = parse(corpus_parser(__doc__, "apertium")).corpus
+    header("System", "Test BLEU", "Test TER", "Content words dropped", "Added")
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "model")
         for title, settings in SYSTEMS.items():
-            train(folder, CORPUS, "--target-lang", "es", "--set", f"gate=off{settings}")
+            corpus.train(model, "--stages", "phrase", "--set", f"gate=off{settings}")
             if not settings:
-                row("The MT", folder, "mt")
-            row(title, folder)
+                report("The MT", model, "mt")
+            report(title, model)
         if phrase_peer.ROOT:
             engine = ["--engine", "moses", "--moses-root", phrase_peer.ROOT]
-            train(folder, CORPUS, "--target-lang", "es", "--set", f"gate=off{PLAIN_MOSES}", *engine)
-            row("Chained, real Moses, trigrams, tuned for BLEU", folder)
-        print("\n| Phrase length | Distortion limit | Tuning BLEU | Tuning TER |\n|--:|--:|--:|--:|")
-        for point in max(map(read_json, folder.glob("work/phrase-system/*/sweep.json")), key=len):
-            print("| {max_length} | {distortion_limit} | {bleu:.2f} | {ter:.2f} |".format(**point))
+            corpus.train(model, "--stages", "phrase", "--set", f"gate=off{PLAIN_MOSES}", *engine)
+            report("Chained, real Moses, trigrams, tuned for BLEU", model)
+        header("Phrase length", "Distortion limit", "Tuning BLEU", "Tuning TER")
+        for point in max(map(read_json, Path(folder).glob("work/phrase-system/*/sweep.json")), key=len):
+            row(point["max_length"], point["distortion_limit"], f"{point['bleu']:.2f}", f"{point['ter']:.2f}")
 
 
 if __name__ == "__main__":
