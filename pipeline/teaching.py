@@ -14,8 +14,9 @@ from apecore.editing.kinds import BEST, MODES
 from apecore.editing.loading import Step, TextSettings, load_editor
 from apecore.errors import UserError
 from apecore.languages import CODE, same_language
+from apecore.memory.database import Store
 from apecore.memory.memory import Learnt, Memory
-from apecore.memory.store import PostEdit, Store
+from apecore.memory.store import PostEdit
 from apecore.settings import Runtime
 from apecore.storage.files import check_output, file_digest, write_json
 from apecore.text.spacing import Spacing

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from apecore.editing.corrector import Segment
 from apecore.editing.editor import Result
 from apecore.memory import exact
+from apecore.memory.database import LOCK, Scratch, Sealed, Store
 from apecore.memory.exact import STAGE
 from apecore.memory.lessons import Lesson, decode_lesson, make_lesson
-from apecore.memory.store import LOCK, PostEdit, Scratch, Sealed, State, Store, Transaction, digest
+from apecore.memory.store import PostEdit, State, Transaction, digest
 from apecore.memory.vetting import reason_to_refuse
 from apecore.progress import tally
 from apecore.settings import Runtime

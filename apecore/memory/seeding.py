@@ -6,10 +6,11 @@ from pathlib import Path
 
 from apecore.data.filters import Overlap
 from apecore.editing.corrector import make_segments
+from apecore.memory.database import sealing
 from apecore.memory.exact import NO_SOURCE, keys_of
 from apecore.memory.lessons import make_lesson
 from apecore.memory.memory import MAX_LESSONS, SEED, SEED_THRESHOLD, add_all
-from apecore.memory.store import PostEdit, sealing
+from apecore.memory.store import PostEdit
 from apecore.memory.vetting import reason_to_refuse
 from apecore.storage.corpus import Triple
 from apecore.storage.files import write_json

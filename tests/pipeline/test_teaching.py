@@ -187,7 +187,7 @@ def test_a_damaged_store_is_an_error_and_is_left_as_it_is(editor, tmp_path, dama
 
 
 def test_a_locked_store_is_an_error(editor, tmp_path, monkeypatch):
-    monkeypatch.setattr("apecore.memory.store.WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("apecore.memory.database.WAIT_SECONDS", 0.05)
     editor.learn([MT], [PE], [SRC])
     with closing(sqlite3.connect(tmp_path / "model" / "memory.sqlite")) as other:
         other.execute("BEGIN EXCLUSIVE")
