@@ -75,23 +75,36 @@ class _Hearing:
     def __init__(self, judge: Judge, segment: Segment) -> None:
         self._judge, self._lexicon, self._cleared = judge, judge.lexicon, segment.words
         self._words, self._src, self._tokenize = segment.words, segment.src, segment.tokenizers.source.words
+        self._heard: dict[tuple[str, ...], list[str]] = {}
 
     def faults(self, words: Words, vouched: Set[str]) -> list[str]:
+        """Those of a draft are asked for again by the guard, and as alternatives are tried."""
         if words == self._cleared:
             return []
+        if vouched:
+            return self._faults(words, vouched)
+        if (found := self._heard.get(key := tuple(words))) is None:
+            found = self._heard[key] = self._faults(words, vouched)
+        if not found:
+            self._cleared = words
+        return found
+
+    def _faults(self, words: Words, vouched: Set[str]) -> list[str]:
         old, removed, added = self._words, list[str](), list[str]()
         for start, end, new_start, new_end in differences(old, words):
             removed += old[start:end]
             added += words[new_start:new_end]
-        found = [PAIR_BROKEN] if any(map(marks_in, removed + added)) and breaks_pair(old, words) else []
-        if any(map(self._judge.matters, removed + added)):
+        changed = removed + added
+        found = [PAIR_BROKEN] if any(map(marks_in, changed)) and breaks_pair(old, words) else []
+        if any(map(self._judge.matters, changed)):
             lexicon, mt, new = self._lexicon, self._mt, Wording.of(words)
             if change := self._negations.wrong_change(new):
                 found.insert(0, NEGATION_LOST if change < 0 else NEGATION_ADDED)
-            if leaves_quotes(self._source.words, new.words, list(map(folded, added))):
+            if "-" in new.text and leaves_quotes(self._source.words, new.words, list(map(folded, added))):
                 found.append(PAIR_BROKEN)
             gone, come = mt.distinct - new.distinct - vouched, new.distinct - mt.distinct
-            removed = [word for word in removed if folded(word) not in vouched]
+            if vouched:
+                removed = [word for word in removed if folded(word) not in vouched]
             if changes_verbatim(lexicon, removed, self._src or mt.text, new.text):
                 found.append(VERBATIM)
             if lexicon.sources:
@@ -101,8 +114,6 @@ class _Hearing:
                 found += [UNEXPLAINED] * len(
                     unexplained(lexicon, self._source, mt, gone, come - vouched, self._strict)
                 )
-        if not found and not vouched:
-            self._cleared = words
         return found
 
     @cached_property

@@ -1,10 +1,13 @@
 """What the triples teach the judge."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 import msgspec
 
 LEXICON = "lexicon.json"
+T = TypeVar("T")
 
 
 class Lexicon(msgspec.Struct, frozen=True, dict=True):
@@ -28,14 +31,18 @@ class Lexicon(msgspec.Struct, frozen=True, dict=True):
     follows_case: bool = False  # Whether post-editors start in lower case where the source does.
     punctuation_apart: bool = False  # Whether the MT was tokenised.
 
-    def sources_of(self, word: str) -> frozenset[str]:
-        return word_set(self.sources.get(word, ""))
+    # The judge asks these some fifty times a segment.
+    @cached_property
+    def sources_of(self) -> Callable[[str], frozenset[str]]:
+        return _cached(self.sources, word_set)
 
-    def translations_of(self, word: str) -> frozenset[str]:
-        return word_set(self.translations.get(word, ""))
+    @cached_property
+    def translations_of(self) -> Callable[[str], frozenset[str]]:
+        return _cached(self.translations, word_set)
 
-    def likeliest_source(self, word: str) -> str:
-        return self.sources.get(word, "").partition(" ")[0]
+    @cached_property
+    def likeliest_source(self) -> Callable[[str], str]:
+        return _cached(self.sources, lambda words: words.partition(" ")[0])
 
     @cached_property
     def likeliest_sources(self) -> dict[str, str]:
@@ -45,3 +52,7 @@ class Lexicon(msgspec.Struct, frozen=True, dict=True):
 @lru_cache(maxsize=1 << 16)
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def _cached(lists: dict[str, str], read: Callable[[str], T]) -> Callable[[str], T]:
+    return lru_cache(maxsize=1 << 16)(lambda word: read(lists.get(word, "")))

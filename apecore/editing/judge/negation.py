@@ -37,6 +37,9 @@ class Negations:
                 self._roots += [root for root in roots if root not in source.distinct]
                 if roots and word not in lexicon.translations and len(roots[0]) > 3:
                     self._carriers.append(_forms(" ".join([word, *filter(of_mt.roots, mt.words)])))
+        self._fewest, self._most = sorted(
+            (self._in_mt + self._carried(mt), self._listed + len(self._carriers))
+        )
 
     def wrong_change(self, new: Wording) -> int:
         """How many negations the edited text has gained, or lost if negative, unless towards the source's."""
@@ -45,15 +48,14 @@ class Negations:
         if not carried and listed <= min(self._listed, self._in_mt) and self._says_root(come):
             return -1
         after = listed + carried + self._opposites(come, gone) - self._opposites(gone, come)
-        fewest, most = sorted((self._in_mt + self._carried(self._mt), self._listed + len(self._carriers)))
-        return after - min(max(after, fewest), most)
+        return after - min(max(after, self._fewest), self._most)
 
     def _carried(self, wording: Wording) -> int:
         return sum(any(map(each.fullmatch, wording.distinct)) for each in self._carriers)
 
     def _says_root(self, words: set[str]) -> bool:
         """Whether one of these translates `set`, where the source has `unset`."""
-        return any(
+        return bool(self._roots) and any(
             word in self._lexicon.translations_of(root)
             for root in self._roots
             for word in words - self._lexicon.free

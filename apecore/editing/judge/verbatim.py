@@ -12,6 +12,6 @@ looks_verbatim = re.compile(r"\w_|_\w|[A-Za-z]\d|\d[A-Za-z]|[A-Za-z]{2}\.[A-Za-z
 def changes_verbatim(lexicon: Lexicon, gone: list[str], source: str, new: str) -> bool:
     """`gone` are the words, in their own case, that the edited text `new` no longer has."""
     return any(
-        looks_verbatim(word) and word in source and word not in new and folded(word) not in lexicon.reworded
+        word in source and word not in new and looks_verbatim(word) and folded(word) not in lexicon.reworded
         for word in gone
     )
