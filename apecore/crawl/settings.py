@@ -13,7 +13,7 @@ class SyntheticSettings(Settings, frozen=True):
     ranking: Ranking = "contrast"
     mt: Literal["undo", "translate"] = "undo"  # Undo real edits, or use a PE→MT model as the paper does.
     candidates: Count = 1000  # How many triples each real one chooses from.
-    epochs: Count = 20  # Of the PE→SRC and PE→MT models.
+    epochs: Count = 5  # Rounds of tuning the PE→SRC and PE→MT models.
     max_shards: Count | None = None  # Read only the first shards of a crawl.
     base_url: str = "https://data.commoncrawl.org/"  # Where the `crawl-data/` paths of a local list are.
 

@@ -49,12 +49,11 @@ class EmbeddedEngine:
     def language_model(self, corpus: Path, out: Path) -> None:
         write_arpa(read_words(corpus / TRAIN_E), self.settings.lm_order, out / LM)
 
-    def tune(self, corpus: Path, model: Path) -> None:
+    def tune(self, corpus: Path, model: Path, rounds: int = tuning.ROUNDS) -> None:
         parts, (inputs, references) = Model.read(model), read_tuning_set(corpus)
         untuned = Config(DEFAULT_WEIGHTS, self.settings.distortion_limit)
-        parts.save(
-            model, tuning.tune(parts, untuned, inputs, references, self.settings), self.settings, corpus
-        )
+        tuned = tuning.tune(parts, untuned, inputs, references, self.settings, rounds)
+        parts.save(model, tuned, self.settings, corpus)
 
     def translate(self, model: Path, segments: Sequence[Words]) -> list[Words]:
         return Model.read(model).decoder(Config.read(model / INI), self.settings).best(segments, self.threads)

@@ -10,7 +10,7 @@ from neural.networks.layers import LSTM, Dropout, Maxout, State, present, take
 from neural.networks.network import EditNetwork, Position, path_positions
 from neural.networks.rows import Rows
 from neural.networks.seq2seq import Attended, AttentionDecoder, Embedding, Encoder, Seq2Seq
-from neural.networks.vocabulary import OUTPUT, WORD, Vocabulary
+from neural.networks.vocabulary import OUTPUT, Vocabulary
 from neural.settings import MemberSettings
 
 
@@ -106,7 +106,7 @@ class ChainedNetwork(ForcedNetwork):
     def __init__(self, vocabulary: Vocabulary, settings: MemberSettings, mt_words: int) -> None:
         """The first `mt_words` of the vocabulary are the ones that the translation model can predict."""
         super().__init__(vocabulary, settings)
-        self.translation = Seq2Seq(self.embedding, mt_words, settings.size, settings.dropout, WORD)
+        self.translation = Seq2Seq(self.embedding, mt_words, settings.size, settings.dropout)
         self.chain = nn.Linear(4 * settings.size, 2 * settings.size)
 
     def encode(self, batch: Batch) -> Batch:

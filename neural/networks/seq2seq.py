@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from neural.networks.layers import LSTM, MASKED, BiLSTM, Dropout, Maxout, State, present, take, word_ids
 from neural.networks.rows import Rows
-from neural.networks.vocabulary import OUTPUT, UNKNOWN_ID
+from neural.networks.vocabulary import UNKNOWN_ID, WORD
 
 
 class Embedding(nn.Module):
@@ -80,13 +80,11 @@ class AttentionDecoder(nn.Module):
 
 
 class Seq2Seq(nn.Module):
-    """A small translation model. `target_column` holds the id that it predicts for a word."""
+    """The SRC→MT model of the chained network. It predicts the first `outputs` words of `embedding`."""
 
-    def __init__(
-        self, embedding: Embedding, outputs: int, size: int, dropout: float, target_column: int = OUTPUT
-    ) -> None:
+    def __init__(self, embedding: Embedding, outputs: int, size: int, dropout: float) -> None:
         super().__init__()
-        self.embedding, self.target_column = embedding, target_column
+        self.embedding = embedding
         self.encoder, self.decoder = Encoder(size, dropout), AttentionDecoder(size, dropout)
         self.output = nn.Linear(size, outputs)
 
@@ -102,9 +100,6 @@ class Seq2Seq(nn.Module):
 
     def word_loss(self, features: Tensor, target: Tensor) -> Tensor:
         rows = Rows.covering(present(target))
-        wanted = target[..., self.target_column].long().masked_fill(~present(target), -1)
+        wanted = target[..., WORD].long().masked_fill(~present(target), -1)
         wanted = wanted.masked_fill(wanted >= self.output.out_features, UNKNOWN_ID)
         return functional.cross_entropy(self.output(rows.pick(features)), rows.pick(wanted), ignore_index=-1)
-
-    def loss(self, batch: dict[str, Tensor]) -> Tensor:
-        return self.word_loss(self.teacher_force(batch["source"], batch["target"])[0], batch["target"])

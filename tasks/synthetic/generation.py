@@ -13,7 +13,7 @@ from apecore.storage.corpus import Corpus, Words, write_words
 from apecore.storage.lines import read_lines, write_lines
 from apecore.text.tokens import Tokenizers
 from tasks.cache.inputs import Given
-from tasks.cache.stage import LIBRARIES, Stage
+from tasks.cache.stage import Stage
 from tasks.data.preparing import HeldOut, Parts, Tokenise
 from tasks.synthetic.crawl import Select, held_out_keys, write_parts
 
@@ -21,37 +21,26 @@ from tasks.synthetic.crawl import Select, held_out_keys, write_parts
 SIDES = ("txt", "mt", "pe")
 
 
-class _BackTranslationStage(Stage):
-    uses_cores = uses_gpu = True
-    libraries = (*LIBRARIES, "torch")
-
-
-def back_translate(model: Path, runtime: Runtime, post_edits: list[Words]) -> list[Words]:
-    from neural.back_translation import BackTranslation
-
-    return BackTranslation.load(model, runtime).translate(post_edits)
-
-
-class TrainBackTranslation(_BackTranslationStage):
-    """A small sequence-to-sequence model from the post-edits to `side`, which is `src` or `mt`."""
+class TrainBackTranslation(Stage):
+    """A phrase-based model from the post-edits to `side`, which is `src` or `mt`."""
 
     name = "synthetic-translator"
-    resumable = True
+    uses_cores = True
     side: str = luigi.Parameter()  # type: ignore[assignment]
 
     def inputs(self) -> dict[str, Any]:
-        job, real = self.job, Tokenise(self.job)
-        sides = {"source": real.words("train.pe"), "target": real.words(f"train.{self.side}")}
-        return sides | {"epochs": job.recipe.synthetic.epochs, "seed": job.seed, "runtime": self.runtime}
+        real, sides = Tokenise(self.job), ("pe", self.side)
+        pairs = {split: [real.words(f"{split}.{side}") for side in sides] for split in ("train", "tune")}
+        return pairs | {"rounds": self.job.recipe.synthetic.epochs, "runtime": self.runtime}
 
     @staticmethod
-    def build(out: Path, **arguments: Any) -> dict[str, Any]:
-        from neural.back_translation import train_back_translation
+    def build(out: Path, runtime: Runtime, **arguments: Any) -> dict[str, int]:
+        from moses_wrappers.back_translation import train_back_translation
 
-        return train_back_translation(out=out, **arguments)
+        return train_back_translation(out, threads=runtime.threads, **arguments)
 
 
-class MakeCandidates(_BackTranslationStage):
+class MakeCandidates(Stage):
     """One part of the selected lines with an MT side, `candidates.*`, and their TER `statistics.npy`."""
 
     name = "synthetic-mt"
@@ -59,7 +48,7 @@ class MakeCandidates(_BackTranslationStage):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.translates = self.uses_cores = self.uses_gpu = self.job.recipe.synthetic.mt == "translate"
+        self.translates = self.uses_cores = self.job.recipe.synthetic.mt == "translate"
 
     def inputs(self) -> dict[str, Any]:
         job = self.job
@@ -71,7 +60,7 @@ class MakeCandidates(_BackTranslationStage):
             "text": job.tokenizers,
             "max_words": job.recipe.filters.max_words,
             "seed": job.seed,
-            "device": self.runtime,
+            "runtime": self.runtime,
         }
 
     @staticmethod
@@ -84,20 +73,20 @@ class MakeCandidates(_BackTranslationStage):
         text: Tokenizers,
         max_words: int,
         seed: int,
-        device: Runtime,
+        runtime: Runtime,
     ) -> dict[str, Any]:
         import numpy as np
 
         from apecore.metrics.ter import ter_statistics
         from apecore.synthetic.generation import make_candidates, undo_edits
         from apecore.synthetic.style import Style
+        from moses_wrappers.back_translation import imitate_mt
 
+        triples = Corpus(None, **real)
         lines, mt, pe = make_candidates(
             list(read_lines(selected)),
             Style(text.target.language, text.target.tokenized, real["pe"]),
-            (lambda pe: back_translate(model, device, pe))
-            if model
-            else undo_edits(Corpus(None, **real), seed),
+            imitate_mt(model, triples, runtime.threads) if model else undo_edits(triples, seed),
             max_words,
             held_out_keys(held_out, text.target.language),
         )
@@ -156,10 +145,11 @@ class MatchErrors(Stage):
         return {"candidates": len(candidates), "profiles": profiles}
 
 
-class MakeSource(_BackTranslationStage):
+class MakeSource(Stage):
     """`src`: the source side of one part of the matched triples."""
 
     name = "synthetic-source"
+    uses_cores = True
     part: int = luigi.IntParameter()  # type: ignore[assignment]
 
     def inputs(self) -> dict[str, Any]:
@@ -167,8 +157,10 @@ class MakeSource(_BackTranslationStage):
             MatchErrors(self.job).words(f"{self.part}.pe"),
             TrainBackTranslation(self.job, "src"),
         )
-        return {"post_edits": post_edits, "model": model.path(), "device": self.runtime}
+        return {"post_edits": post_edits, "model": model.path(), "runtime": self.runtime}
 
     @staticmethod
-    def build(out: Path, post_edits: list[Words], model: Path, device: Runtime) -> None:
-        write_words(out / "src", back_translate(model, device, post_edits))
+    def build(out: Path, post_edits: list[Words], model: Path, runtime: Runtime) -> None:
+        from moses_wrappers.back_translation import back_translate
+
+        write_words(out / "src", back_translate(model, post_edits, runtime.threads))

@@ -50,7 +50,7 @@ class GeneratedWords(Stage):
         keys = held_out_keys(held_out, language)
         usable = [fit for path in sides.get("src", []) for fit in are_usable(list(read_words(path)), keys)]
         if usable and not any(usable):
-            raise UserError("The PE→SRC model made no usable source. Raise synthetic.epochs with --set.")
+            raise UserError("The PE→SRC model made no usable source. Give --train more triples with one.")
         for side, parts in sides.items():
             lines = chain.from_iterable(map(read_lines, parts))
             write_lines(out / f"synthetic.{side}", islice(compress(lines, usable) if usable else lines, size))

@@ -56,6 +56,7 @@ def tune(
     inputs: Sequence[Words],
     references: Sequence[Words],
     settings: PhraseSettings,
+    rounds: int = ROUNDS,
 ) -> Config:
     """No input may be empty."""
     vocabulary = new_vocabulary(model.words)
@@ -63,7 +64,7 @@ def tune(
     text = Text(np.where(input_words < len(model.words), input_words, UNKNOWN), offsets)
     entries, defaults = entries_for(model.trie, model.entries, text), np.array(config.weights)
     pool = Pool([[vocabulary[word] for word in words] for words in references], len(defaults))
-    for _ in track(range(ROUNDS), "Tuning", ROUNDS, "rounds"):
+    for _ in track(range(rounds), "Tuning", rounds, "rounds"):
         options, rows = rank(model.trie, entries, config)
         decoder = Decoder(model.words, options, model.lm, beam_for(config, settings))
         found = decoder.find_paths(text, NBEST)

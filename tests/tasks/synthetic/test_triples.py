@@ -3,8 +3,9 @@ import pytest
 from apecore.crawl.settings import SyntheticSettings
 from apecore.storage.corpus import Corpus
 from apecore.storage.lines import read_lines, write_lines
+from moses_wrappers import back_translation
 from tasks.job import Recipe
-from tasks.synthetic import crawl, generation
+from tasks.synthetic import crawl
 from tasks.synthetic.generation import TrainBackTranslation
 from tasks.synthetic.triples import GeneratedWords, SyntheticText, SyntheticWords
 
@@ -35,11 +36,11 @@ def test_both_translators_are_cached_stages_and_generation_is_sharded(job, build
 def test_an_unusable_source_takes_its_whole_triple_and_a_spare_steps_in(job, build, corpus, monkeypatch):
     leak = next(read_lines(corpus / "test.src")).split()
 
-    def translate(_model, _runtime, post_edits):
+    def translate(_model, post_edits, _threads):
         return [[], ["<unk>"], leak, *post_edits[3:]]
 
     monkeypatch.setattr(TrainBackTranslation, "build", lambda *_, **__: {})
-    monkeypatch.setattr(generation, "back_translate", translate)
+    monkeypatch.setattr(back_translation, "back_translate", translate)
     build(text := SyntheticText(job()))
     words = Corpus.load(GeneratedWords(job()).directory / "synthetic")
     assert len(words) == 200
