@@ -34,8 +34,7 @@ def download(url: str, folder: Path, turns: Path) -> Path:
     backoff, waited, furthest = INTERVAL, 0.0, 0
     while not whole.exists():
         try:
-            _wait_for_turn(url, turns)
-            _fetch_rest(url, part, folder / "version")
+            _fetch_rest(url, part, folder / "version", turns)
             part.rename(whole)
         except (OSError, HTTPException, ValueError) as error:
             if _size(part) > furthest:
@@ -56,11 +55,6 @@ def download(url: str, folder: Path, turns: Path) -> Path:
             time.sleep(wait)
             backoff, waited = min(2 * backoff, MAX_BACKOFF), waited + wait
     return whole
-
-
-def _wait_for_turn(url: str, turns: Path) -> None:
-    while (wait := _postpone(url, turns, INTERVAL, if_due=True)) > 0:
-        time.sleep(wait)
 
 
 def _postpone(url: str, turns: Path, seconds: float, if_due: bool = False) -> float:
@@ -95,18 +89,22 @@ def _is_final(error: Exception) -> bool:
     return isinstance(error, ValueError | InvalidURL)
 
 
-def _fetch_rest(url: str, part: Path, version: Path) -> None:
+def _fetch_rest(url: str, part: Path, version: Path, turns: Path) -> None:
     headers = {"User-Agent": "chained-ape"}
     if _size(part):
         headers["Range"] = f"bytes={_size(part)}-"
         if _size(version):
             headers["If-Range"] = version.read_text()  # If the file has changed, the server sends all of it.
+    while (wait := _postpone(url, turns, INTERVAL, if_due=True)) > 0:
+        time.sleep(wait)
     try:
         response = urlopen(Request(url, headers=headers), timeout=TIMEOUT)
     except HTTPError as error:
         if error.code == 416:  # What we have is not the start of this file.
             part.unlink(missing_ok=True)
         raise
+    finally:
+        _postpone(url, turns, INTERVAL)  # From the answer, since the request may have left late.
     resumed = response.status == 206
     with response, part.open("ab" if resumed else "wb") as file:
         if not resumed:
