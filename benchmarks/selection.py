@@ -1,9 +1,10 @@
-"""`SelectMonolingual`: how much of its choice is in-domain, its speed beside two peers, and its memory.
+"""`SelectMonolingual`: how well it chooses, and its speed and memory beside OpusFilter's on the same lines.
 
-OpusFilter is found through OPUSFILTER or PATH, and needs its `varikn` extra. The peers read only the first
-tenth of the lines, and are given our language model, ready made.
+OpusFilter is found through OPUSFILTER or PATH, and needs its `varikn` extra. It is given our language model,
+ready made, and neither drops repeats nor identifies languages.
 """
 
+import gettext
 import gzip
 import json
 import os
@@ -11,27 +12,34 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from itertools import count, islice
+from contextlib import suppress
+from importlib.util import find_spec
+from itertools import count, islice, product
 from pathlib import Path
 from random import Random
 
+from apecore.crawl.language import language_test
+from apecore.crawl.wellformed import KEPT, check_lines
+from apecore.languages import base_language
 from apecore.storage.lines import read_lines, write_lines
-from benchmarks.timing import DATA, LUIGI, Cost, measure
+from benchmarks.timing import DATA, LUIGI, Cost, header, measure, row
 
 TRIPLES = DATA / "wmt-en-de-it"
 SELECT = 20_000
-PAPER_LINES = 500_000_000
-PLAIN_LOOP = """
-import heapq, sys, kenlm, sacremoses
-model, tokenizer = kenlm.Model(sys.argv[1]), sacremoses.MosesTokenizer("de")
-def scored():
-    for line in map(str.strip, open(sys.argv[2], encoding="utf-8")):
-        if line and (line[0].isupper() or line[0].isdigit()) and line[-1] in ".!?":
-            if sum(map(str.isalpha, line)) >= max(20, 0.75 * len(line)):
-                words = tokenizer.tokenize(line, escape=False)
-                yield model.score(" ".join(words)) / len(words), line
-print(*(line for _, line in heapq.nlargest(int(sys.argv[3]), scored())), sep="\\n")
-"""
+RANKINGS = ("contrast", "kenlm")
+NEIGHBOURS = [
+    ("cs", "sk"),
+    ("pt", "es"),
+    ("es", "gl"),
+    ("da", "nb"),
+    ("ru", "uk"),
+    ("id", "ms"),
+    ("hr", "bs"),
+]
+LOCALES = Path("/usr/share/locale")
+WITHOUT_KENLM = "import sys; sys.modules['kenlm'] = None; from luigi.cmdline import luigi_run; luigi_run()"
+COMMANDS = {"built in": [sys.executable, "-c", WITHOUT_KENLM, *LUIGI[1:]]}
+COMMANDS |= {"kenlm": LUIGI} if find_spec("kenlm") else {}
 
 
 def shuffled_pool() -> list[tuple[str, bool]]:
@@ -59,7 +67,7 @@ def write_wet(path: Path, lines: list[str]) -> None:
             file.write(gzip.compress(head + page + b"\r\n\r\n", 1))
 
 
-def select(text: Path, *options: str) -> Cost:
+def select(text: Path, scorer: str, ranking: str = "contrast") -> Cost:
     """One whole run, with nothing cached."""
     shutil.rmtree(text.parent / "work", ignore_errors=True)
     data: list[str | Path] = [
@@ -72,7 +80,8 @@ def select(text: Path, *options: str) -> Cost:
         "--tokenized",
     ]
     wanted: list[str | Path] = ["--monolingual", text, "--select", str(SELECT), "--output", "selected.txt"]
-    return measure([*LUIGI, "SelectMonolingual", *data, *wanted, *options], cwd=text.parent)
+    options = [*data, *wanted, "--set", f"synthetic.ranking={ranking}"]
+    return measure([*COMMANDS[scorer], "SelectMonolingual", *options], cwd=text.parent)
 
 
 def opusfilter(program: str, text: Path, arpa: Path) -> Cost:
@@ -100,53 +109,70 @@ def opusfilter(program: str, text: Path, arpa: Path) -> Cost:
     return measure([program, "opus.yaml"], cwd=text.parent)
 
 
-def report(name: str, lines: int, cost: Cost) -> None:
-    rate = lines / cost.cpu_seconds
-    print(
-        f"| {name} | {lines:,} | {cost.cpu_seconds:.1f} | {rate:,.0f} | {cost.peak_megabytes:.0f} |",
-        flush=True,
+def messages(language: str) -> list[str]:
+    """The well-formed sentences of this system's message catalogues."""
+    texts = set()
+    for path in (LOCALES / language).glob("LC_MESSAGES/*.mo"):
+        with path.open("rb") as file, suppress(ValueError, IndexError):  # Some have a broken header.
+            catalogue = gettext.GNUTranslations(file)._catalog
+            texts |= {
+                " ".join(text.split()) for source, text in catalogue.items() if source not in ("", text)
+            }
+    return [text for text in sorted(texts) if check_lines(text + "\n")[0][0] == KEPT]
+
+
+def neighbours() -> None:
+    header("Wanted", "Its lines", "Kept", "Neighbour", "Its lines", "Let in")
+    for pair in NEIGHBOURS:
+        lines = {language: messages(language) for language in pair}
+        for wanted, other in (pair, pair[::-1]) if all(lines.values()) else ():
+            test, cells = language_test(base_language(wanted)), []
+            for each in (wanted, other):
+                cells += [each, len(lines[each]), f"{sum(map(test, lines[each])) / len(lines[each]):.1%}"]
+            row(*cells)
+
+
+def quality(pool: Path, in_domain: set[str]) -> None:
+    """The first runs also compile the kernels, so that the timed ones do not."""
+    header(
+        "Ranking", "Scorer", f"In-domain, of the best {SELECT:,}", "Also chosen by ours", "At the same rank"
     )
+    for ranking in RANKINGS:
+        chosen = {}
+        for scorer in COMMANDS:
+            select(pool, scorer, ranking)
+            chosen[scorer] = lines = list(read_lines(pool.parent / "selected.txt"))
+            ours = chosen["built in"]
+            share = sum(line in in_domain for line in lines) / SELECT
+            row(ranking, scorer, f"{share:.1%}", len({*lines} & {*ours}), sum(map(str.__eq__, lines, ours)))
+
+
+def speed(folder: Path, lines: list[str]) -> None:
+    def report(name: str, cost: Cost) -> None:
+        rate = len(lines) / cost.cpu_seconds
+        row(name, f"{len(lines):,}", f"{cost.cpu_seconds:.1f}", f"{rate:,.0f}", f"{cost.peak_megabytes:.0f}")
+
+    write_lines(text := folder / "crawl.txt", lines)
+    write_wet(wet := folder / "crawl.warc.wet.gz", lines)
+    for ranking, scorer in product(RANKINGS, COMMANDS):
+        report(f"Ranking {ranking}, scorer {scorer}", select(text, scorer, ranking))
+    report("Ranking contrast, scorer built in, from a WET file", select(wet, "built in"))
+    if program := os.environ.get("OPUSFILTER") or shutil.which("opusfilter"):
+        (arpa,) = folder.glob("work/*/*/trigrams.arpa")
+        shutil.rmtree(folder / "opus", ignore_errors=True)  # It would skip the steps whose output exists.
+        report("OpusFilter", opusfilter(program, text, arpa))
 
 
 def main() -> None:
+    neighbours()
     labelled = shuffled_pool()
     lines = [line for line, _ in labelled]
-    in_domain = {line for line, label in labelled if label}
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        pool, crawl, wet = folder / "pool.txt", folder / "crawl.txt", folder / "crawl.warc.wet.gz"
-        write_lines(pool, lines)
-        print("| Ranking | In-domain share of the best 20,000 |\n|---|---:|")
-        for ranking in ("contrast", "kenlm"):
-            select(pool, "--set", f"synthetic.ranking={ranking}")
-            share = sum(line in in_domain for line in read_lines(folder / "selected.txt")) / SELECT
-            print(f"| {ranking} | {share:.1%} |")
-
-        print(
-            "\n| Command | Lines | CPU seconds | Lines per CPU second | Peak MB |\n|---|---:|---:|---:|---:|"
-        )
-        (arpa,) = folder.glob("work/*/*/trigrams.arpa")
-        report(
-            "Plain sacremoses and kenlm",
-            len(lines),
-            measure([sys.executable, "-c", PLAIN_LOOP, arpa, pool, str(SELECT)]),
-        )
-        if program := os.environ.get("OPUSFILTER") or shutil.which("opusfilter"):
-            report("OpusFilter", len(lines), opusfilter(program, pool, arpa))
-        report("Ours", len(lines), select(pool))
-        tenfold = list(islice(distinct_lines(lines), 10 * len(lines)))
-        write_lines(crawl, tenfold)
-        report("Ours", len(tenfold), select(crawl))
-        report("Ours, the paper's ranking", len(tenfold), select(crawl, "--set", "synthetic.ranking=kenlm"))
-        write_wet(wet, tenfold)
-        report("Ours, from a WET file", len(tenfold), select(wet))
-        seconds = []
-        for size in (1_000_000, 10_000_000):
-            write_lines(crawl, islice(distinct_lines(lines), size))
-            report("Ours", size, cost := select(crawl))
-            seconds.append(cost.cpu_seconds)
-        minutes = (seconds[1] - seconds[0]) / 9_000_000 * PAPER_LINES / 60
-        print(f"\nAt that marginal rate, reading {PAPER_LINES:,} lines takes {minutes:.0f} CPU minutes.")
+        write_lines(pool := Path(name, "pool.txt"), lines)
+        quality(pool, {line for line, label in labelled if label})
+        header("Command", "Lines", "CPU seconds", "Lines per CPU second", "Peak MB")
+        for times in (1, 10):
+            speed(pool.parent, list(islice(distinct_lines(lines), times * len(lines))))
 
 
 if __name__ == "__main__":
