@@ -28,6 +28,7 @@ _BOUNDARY = rf"(?!(?<=[^\W_{UNSPACED}])[^\W_{UNSPACED}])"  # Anywhere but inside
 _MARKUP = ("tag", "template", "choice", "brace", "reference", "markdown")
 _HALF_COMPOUND = re.compile(r"(?:\b(?:und|oder|bzw\.|sowie|och|og|eller|ja|tai|és|vagy)|[)\]]) -\w")
 _VERBATIM = ("option", "code")
+_WHOLE_URL = re.compile(r"(?<!\S)[a-z]{2,12}://\S{1,200}(?!\S)")
 
 
 class Protection:
@@ -42,6 +43,8 @@ class Protection:
         if tokenized and ("&" in old or "&" in new):
             old, new = _MOSES_QUOTE.sub("'", old), _MOSES_QUOTE.sub("'", new)
             source = source and _MOSES_QUOTE.sub("'", source)
+        if tokenized and source and "://" in new:
+            old, new = _cut_like(source, old), _cut_like(source, new)
         if self._terms and not _keeps_terms(
             *(self._terms.findall(text or "") for text in (old, new, source))
         ):
@@ -60,6 +63,16 @@ class Protection:
             and all(_order_approaches(*map(sequence, versions)) for sequence in (_arguments, _markup))
             and _mended_in_place(*map(_verbatim, versions))
         )
+
+
+def _cut_like(source: str, text: str) -> str:
+    """A URL that the tokeniser cut up in the source is the same URL when a post-editor writes it whole."""
+
+    def pieces(url: re.Match[str]) -> str:
+        found = re.search(rf"(?<!\S){' ?'.join(map(re.escape, url[0]))}(?!\S)", source)
+        return found[0] if found else url[0]
+
+    return _WHOLE_URL.sub(pieces, text)
 
 
 def _find(text: str, readers: list[Reader]) -> list[Placeholder]:

@@ -16,7 +16,7 @@ from apecore.storage.corpus import Words
 
 SPACE = "▁"  # SentencePiece's mark at the start of a word.
 STOPS = (".", ",")  # As words, these take no mark, as in the raw text that the model has read.
-MAX_PIECES_IN_WORD = 12  # A longer word, such as a URL, is copied whole.
+MAX_PIECES_IN_WORD = 12  # A longer word of the source or the MT, such as a URL, is copied whole.
 MAX_PIECE_LENGTH = 16
 MIN_COUNT = 5  # Of a character that gets a piece for good.
 STAND_INS = 64
@@ -79,11 +79,16 @@ class Pieces:
         characters = dict(zip(lacking, inner[STAND_INS:], strict=False))
         return Loans(characters, inner[:STAND_INS], initial[:STAND_INS])
 
-    def cut(self, src: Words, *targets: Words) -> Cut | None:
+    def cut(self, src: Words, mt: Words, *pe: Words) -> Cut | None:
         """None if there are too few stand-ins."""
+
+        def parts(word: str, is_target: bool) -> tuple[Part, ...]:
+            found = self.parts(word, is_target)
+            return (" " + word,) if len(found) > MAX_PIECES_IN_WORD and word in src + mt else found
+
         sides = [
-            [part for word in words for part in self.parts(word, index > 0)]
-            for index, words in enumerate((src, *targets))
+            [part for word in words for part in parts(word, index > 0)]
+            for index, words in enumerate((src, mt, *pe))
         ]
         used = dict.fromkeys(chain.from_iterable(sides))
         inner, initial = ((i for i in ids if i not in used) for ids in (self.loans.inner, self.loans.initial))
@@ -117,7 +122,7 @@ class Pieces:
         pieces = self._cutters[is_target](word)
         if "".join(pieces) != SPACE + word or not all(map(self._has, pieces)):
             pieces = self._longest_matches(SPACE + word)
-        if len(pieces) > MAX_PIECES_IN_WORD or not self._has(pieces[0]):
+        if not self._has(pieces[0]):
             return (" " + word,)
         parts = [self.ids[piece] if self._has(piece) else self._character(piece) for piece in pieces]
         if parts[-1] in self.stops:  # It would come back as a word of its own.

@@ -102,3 +102,16 @@ def test_quotes_escaped_by_the_moses_tokeniser_are_punctuation():
     old, new = "auf Neu", "auf &quot; Neu &quot;"
     assert Protection().allows(old, new, tokenized=True)
     assert not Protection().allows(old, new)
+
+
+def test_a_url_that_the_tokeniser_cut_up_may_be_written_whole_as_the_source_has_it():
+    source = "See http : / / www.example.com / go / vid0185 ."
+    old = "Siehe http : / / www.example.com / go / vid0185 _ de ."
+
+    def allows(url):
+        return Protection().allows(old, f"Siehe {url} .", source, tokenized=True)
+
+    assert allows("http://www.example.com/go/vid0185")
+    assert not allows("http://www.example.com/go/vid0185_de")
+    assert not allows("http://www.example.com/go/vid0186")
+    assert not allows("http://www.example.com/go/vid018")
