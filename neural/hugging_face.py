@@ -25,6 +25,7 @@ def load_pretrained(folder: Path, auto_class: str, **options: Any) -> tuple[Any,
     safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     # Not mapped, since truncating a mapped file kills the process.
     options |= {"dtype": torch.float32, "attn_implementation": "sdpa", "disable_mmap": True}
+    options["use_kernels"] = False  # On a GPU, it would download code from the hub and run it.
     try:
         with _quiet(), Uninitialised():
             loader = getattr(transformers, auto_class)

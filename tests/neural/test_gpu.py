@@ -29,7 +29,6 @@ from tests.fake_cuda import H100, fake_card, fake_cuda
 SAVED = Path(__file__).parents[1] / "pipeline/saved/format-1"
 GPU, CPU = Runtime("cuda"), Runtime("cpu")
 V100 = SimpleNamespace(name="Fake V100", major=7, minor=0, total_memory=16 << 30)
-HUB_KERNELS = pytest.mark.xfail(reason="transformers fetches a GPU's activation kernels from the hub")
 
 
 @pytest.fixture(params=["fake", "real"])
@@ -69,7 +68,7 @@ def test_an_editor_trains_and_then_decodes_as_on_a_cpu(gpu, few, tmp_path, archi
     assert min(map(share_alike, on_gpu, decode(EditMember.load(tmp_path / "member", CPU)))) > 0.8
 
 
-@pytest.mark.parametrize("family", ["t5", "m2m100", pytest.param("marian", marks=HUB_KERNELS)])
+@pytest.mark.parametrize("family", ["t5", "m2m100", "marian"])
 def test_a_translator_has_the_cpus_loss_and_repeatable_gradients(gpu, few, tiny_translator, tmp_path, family):
     def start(runtime):
         member = new_translator(settings, rows, True, ("en", "de"), 1, runtime)
