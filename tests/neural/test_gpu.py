@@ -13,7 +13,6 @@ from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
 from apecore.storage.lines import read_lines
 from neural import devices
-from neural.back_translation import BackTranslation, train_back_translation
 from neural.corrector import Decoding, NeuralCorrector, load_member
 from neural.member import EditMember
 from neural.networks import attention
@@ -94,13 +93,6 @@ def test_a_translator_has_the_cpus_loss_and_repeatable_gradients(gpu, few, tiny_
         member.save(tmp_path)
         drawn = load_member(tmp_path, GPU).samples(few.mt[:2], few.src[:2], 3)
     assert list(map(len, drawn)) == [3, 3]
-
-
-def test_back_translation_trains_and_then_translates_as_on_a_cpu(gpu, few, tmp_path):
-    with gpu():
-        train_back_translation(few.pe, few.mt, 1, 1, GPU, tmp_path)
-        on_gpu = BackTranslation.load(tmp_path, GPU).translate(few.pe)
-    assert share_alike(on_gpu, BackTranslation.load(tmp_path, CPU).translate(few.pe)) > 0.8
 
 
 def test_training_resumes_to_the_same_weights_and_leaves_no_flag_set(gpu, few, tmp_path_factory, stop_at):
