@@ -2,12 +2,14 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from apecore.errors import UserError
 
 EXTRA = ("huggingface_hub", "langcodes", "sentencepiece", "transformers")
 INSTALL = 'In the checkout of chained-ape, run: pip install ".[pretrained]"'
 CONFIG = "config.json"
+MAX_TIMEOUT = 86_400
 SMALL_FILES = ["*.json", "*.model", "*.spm"]
 # transformers reads the second, which is all that many older models have, as tensors alone.
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
@@ -24,15 +26,14 @@ def pin(name: str) -> tuple[str, Path]:
     """
     if Path(name).is_dir():
         return str(Path(name).absolute()), Path(name, CONFIG)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
+    hub = _hub()
     repository, _, revision = name.partition("@")
     try:
-        cached = try_to_load_from_cache(repository, CONFIG, revision=revision or None)
+        cached = hub.try_to_load_from_cache(repository, CONFIG, revision=revision or None)
         path = Path(
             cached
             if isinstance(cached, str)
-            else hf_hub_download(repository, CONFIG, revision=revision or None)
+            else hub.hf_hub_download(repository, CONFIG, revision=revision or None)
         )
     except (OSError, ValueError) as error:
         raise UserError(f"'{name}' is no folder, and cannot be downloaded: {_cause(error)}") from error
@@ -48,13 +49,13 @@ def download(pinned: str) -> Path:
     """The folder that holds the model."""
     if Path(pinned).is_dir():
         return Path(pinned)
-    from huggingface_hub import snapshot_download
-
     repository, _, revision = pinned.partition("@")
     try:
         for weights in WEIGHTS:
             folder = Path(
-                snapshot_download(repository, revision=revision, allow_patterns=[*SMALL_FILES, weights])
+                _hub().snapshot_download(
+                    repository, revision=revision, allow_patterns=[*SMALL_FILES, weights]
+                )
             )
             if any(folder.glob(weights)):
                 break
@@ -63,6 +64,15 @@ def download(pinned: str) -> Path:
             f"Cannot download {pinned}, which --recipe editors does without: {_cause(error)}"
         ) from error
     return folder
+
+
+def _hub() -> Any:
+    import huggingface_hub as hub
+    from huggingface_hub import constants
+
+    # Some set this to years, to mean never, which overflows in the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, MAX_TIMEOUT)
+    return hub
 
 
 def _cause(error: Exception) -> str:
