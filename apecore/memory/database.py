@@ -54,7 +54,9 @@ class Store:
     def _connect(self) -> sqlite3.Connection:
         if not self.path.exists():
             return _blank()
-        return sqlite3.connect(f"{self.path.as_uri()}?mode=rw", WAIT_SECONDS, isolation_level=None, uri=True)
+        return sqlite3.connect(
+            f"{self.path.as_uri()}?mode=rw", timeout=WAIT_SECONDS, isolation_level=None, uri=True
+        )
 
     def _prepare(self) -> None:
         allowed, group = _access(self._peers())
