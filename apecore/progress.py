@@ -5,9 +5,8 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Self, TypeVar
+from typing import Self
 
-Item = TypeVar("Item")
 log = logging.getLogger("chained-ape")
 SECONDS_BETWEEN_LINES = 30
 
@@ -39,7 +38,9 @@ class Progress:
             log.info("%s: %s%s %s", self._label, f"{self._done:,}", of_total, self._unit)
 
 
-def track(items: Iterable[Item], label: str, total: int | None = None, unit: str = "steps") -> Iterator[Item]:
+def track[Item](
+    items: Iterable[Item], label: str, total: int | None = None, unit: str = "steps"
+) -> Iterator[Item]:
     with Progress(label, total, unit) as progress:
         for item in items:
             yield item

@@ -8,16 +8,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Lock
-from typing import TypeVar
 
 import torch
 
 from apecore.errors import UserError
 from apecore.progress import log
 from apecore.settings import Runtime
-
-T = TypeVar("T")
-Item = TypeVar("Item")
 
 NO_MEMORY = "The GPU has too little free memory for even one segment. Free some, or give --device cpu."
 
@@ -73,7 +69,9 @@ def _log_once(level: int, message: str) -> None:
     log.log(level, message)
 
 
-def within_memory(threads: int, work: Callable[[list[Item]], Sequence[T]], batch: list[Item]) -> list[T]:
+def within_memory[Item, T](
+    threads: int, work: Callable[[list[Item]], Sequence[T]], batch: list[Item]
+) -> list[T]:
     """`work(batch)`, `isolated`, with a result for each item. A batch that a GPU cannot hold is halved.
 
     `work` moves its own inputs to the device, and leaves nothing behind if it fails.
@@ -89,7 +87,7 @@ def within_memory(threads: int, work: Callable[[list[Item]], Sequence[T]], batch
     return within_memory(threads, work, batch[:half]) + within_memory(threads, work, batch[half:])
 
 
-def isolated(threads: int, work: Callable[..., T], *arguments: object) -> T:
+def isolated[T](threads: int, work: Callable[..., T], *arguments: object) -> T:
     """`work(*arguments)` on `threads` cores, in a thread that ends with it.
 
     OpenMP keeps a pool of workers for each thread that has used it, and a forked child that inherits one
@@ -108,6 +106,6 @@ def isolated(threads: int, work: Callable[..., T], *arguments: object) -> T:
     return _in_new_thread(limited)
 
 
-def _in_new_thread(work: Callable[[], T]) -> T:
+def _in_new_thread[T](work: Callable[[], T]) -> T:
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(work).result()

@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -28,7 +28,6 @@ STORE = "memory.sqlite"  # What was taught. It lies beside the weights, and so o
 RULES = "rules.json"  # The user's own, likewise.
 OVERVIEW = "overview.json"
 WEIGHTS = "weights-" + "[0-9a-f]" * 16
-Loaded = TypeVar("Loaded")
 
 
 class SavedStep(msgspec.Struct):
@@ -80,7 +79,7 @@ def open_model(directory: Path) -> Model:
     return load_model(directory, lambda model: model)
 
 
-def load_model(directory: Path, load: Callable[[Model], Loaded]) -> Loaded:
+def load_model[Loaded](directory: Path, load: Callable[[Model], Loaded]) -> Loaded:
     """What `load` makes of the checked model. It must read now all that it will need of the weights.
 
     If the model is replaced meanwhile, this starts again. Readers need no lock, and no right to write.

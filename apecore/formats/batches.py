@@ -5,7 +5,7 @@ Each file is a generator. It yields a batch of its segments, and goes on when th
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from apecore.errors import explain
 from apecore.text.limits import Limits
@@ -16,7 +16,6 @@ BATCH_SEGMENTS, BATCH_BYTES = 2000, 2 << 20
 # When so many files fail in a row, each on its own, the fault is not theirs.
 MAX_FAILURES = 3
 
-Key = TypeVar("Key")
 # Takes the MT, sources, ids and limits of a batch, as `Editor.edit` does.
 Edit = Callable[[list[str], list[str] | None, Sequence[str | int], list[Limits | None] | None], Sequence[Any]]
 
@@ -38,7 +37,7 @@ class Batch:
 Steps = Generator[Batch, None, None]
 
 
-def run_together(
+def run_together[Key](
     files: Iterable[tuple[Key, Steps]], edit: Edit, translate: Translate | None = None
 ) -> Iterator[tuple[Key, Exception | None]]:
     """Yield each file when it is done, with what stopped it, if anything. Only a bug stops them all."""

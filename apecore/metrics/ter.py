@@ -5,7 +5,6 @@ into the reference, and the length of the reference.
 """
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,10 +12,8 @@ from apecore.lm.ngrams import Text
 from apecore.metrics.ter_kernel import LENGTH, Scratch, score_pairs
 from apecore.storage.corpus import Words
 
-Segment = TypeVar("Segment")
 
-
-def both_sides(hyps: Sequence[Segment], refs: Sequence[Segment]) -> list[Segment]:
+def both_sides[Segment](hyps: Sequence[Segment], refs: Sequence[Segment]) -> list[Segment]:
     if len(hyps) != len(refs):
         raise ValueError(f"{len(hyps)} hypotheses for {len(refs)} references")
     return [*hyps, *refs]

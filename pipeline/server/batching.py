@@ -4,12 +4,9 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pipeline.post_editor import BATCH_SIZE
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 
 class _Job(NamedTuple):
@@ -17,7 +14,7 @@ class _Job(NamedTuple):
     answers: asyncio.Future
 
 
-class Batcher(Generic[Item, Answer]):
+class Batcher[Item, Answer]:
     """Calls `work` in a thread, on all that has arrived while it was busy. A lone request never waits."""
 
     def __init__(self, work: Callable[[list[Item]], list[Answer]], workers: int = 1) -> None:

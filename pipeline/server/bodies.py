@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -18,7 +18,6 @@ from pipeline.server.access import Access
 
 MAX_BYTES, MAX_SEGMENTS, MAX_FIELDS = 2 << 20, 5000, 20
 MAX_SECONDS_TO_SEND, MAX_SECONDS_TO_DISCARD = 30, 2
-Body = TypeVar("Body")
 
 
 def reply(value: Any, status: int = 200) -> Response:
@@ -26,7 +25,7 @@ def reply(value: Any, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, headers, "application/json")
 
 
-async def read(request: Request, kind: type[Body], access: Access, forms: bool) -> Body:
+async def read[Body](request: Request, kind: type[Body], access: Access, forms: bool) -> Body:
     """The body of a request that has the key: JSON or, with `forms`, a form or the query as well."""
     data = await _receive(request)
     media_type = request.headers.get("content-type", "").lower()

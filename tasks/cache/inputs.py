@@ -7,7 +7,7 @@ list or dict of these.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from apecore.storage.files import file_digest, value_digest
 from apecore.version import installed_version
@@ -15,11 +15,9 @@ from apecore.version import installed_version
 if TYPE_CHECKING:
     from tasks.cache.stage import Stage
 
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True)
-class Output(Generic[Value]):
+class Output[Value]:
     """A file, a folder or the files `name.*` of an upstream stage, as `reader` reads that path."""
 
     stage: "Stage"

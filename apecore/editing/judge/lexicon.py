@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import TypeVar
 
 import msgspec
 
 LEXICON = "lexicon.json"
-T = TypeVar("T")
 
 
 class Lexicon(msgspec.Struct, frozen=True, dict=True):
@@ -54,5 +52,5 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-def _cached(lists: dict[str, str], read: Callable[[str], T]) -> Callable[[str], T]:
+def _cached[T](lists: dict[str, str], read: Callable[[str], T]) -> Callable[[str], T]:
     return lru_cache(maxsize=1 << 16)(lambda word: read(lists.get(word, "")))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 from zipfile import ZipFile
 
 from apecore.formats.tables.added import new_cells
@@ -18,8 +18,6 @@ from apecore.formats.unit import Piece, Record, Request
 from apecore.formats.xml.tree import Node, Placed, Window, splice
 from apecore.progress import log
 
-Step = TypeVar("Step")
-
 
 def pieces(path: Path, request: Request) -> Iterator[Piece]:
     with open_workbook(path) as book:
@@ -28,7 +26,7 @@ def pieces(path: Path, request: Request) -> Iterator[Piece]:
             yield from _sheet_pieces(book, member, layouts)
 
 
-def rewrite(
+def rewrite[Step](
     path: Path,
     request: Request,
     output: IO[bytes],
