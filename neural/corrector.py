@@ -15,7 +15,6 @@ from apecore.storage.corpus import Corpus, Words
 from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit, apply_edits
 from neural.decoding.mbr import Samples, mbr_edits
-from neural.devices import T
 from neural.member import KIND, EditMember
 from neural.networks.vocabulary import UNKNOWN
 from neural.sampler import DESIGN, Sampler
@@ -98,7 +97,7 @@ class NeuralCorrector:
         return pooled_edits(mt, [within_limits(each, each.samples, mt, src, n) for each, n in members], votes)
 
 
-def within_limits(
+def within_limits[T](
     member: Sampler,
     search: Callable[[list[Words], list[Words], int], list[list[T]]],
     mt: Sequence[Words],

@@ -17,7 +17,7 @@ from apecore.text.operations import edit_path
 from neural.decoding.beam import beam_search
 from neural.decoding.frontier import Frontier, carry_out
 from neural.decoding.sampling import random_draws, sample
-from neural.devices import T, isolated, select_device, within_memory
+from neural.devices import isolated, select_device, within_memory
 from neural.networks.batch import Arrays, Example, by_length, to_device
 from neural.networks.editor import EditorNetwork
 from neural.networks.network import EditNetwork
@@ -127,7 +127,7 @@ class EditMember:
     def _inputs(self, mt: Words, src: Words) -> tuple[Words, Words]:
         return self._oriented(mt), self._oriented(src if self.needs_source else [])
 
-    def _in_batches(
+    def _in_batches[T](
         self,
         search: Callable[[Frontier, list[int]], list[T]],
         mt: Sequence[Words],
@@ -137,7 +137,7 @@ class EditMember:
         """`search` gets a batch's frontier and its segments' indices, and gives a result for each."""
 
         @torch.inference_mode()
-        def decode(indices: list[int]) -> list[T]:
+        def decode[T](indices: list[int]) -> list[T]:
             batch = to_device(self.collate([self._inputs(mt[i], src[i]) for i in indices]), self.device)
             return search(Frontier(self.network, batch, self.output_words, width), indices)
 
