@@ -137,7 +137,7 @@ class EditMember:
         """`search` gets a batch's frontier and its segments' indices, and gives a result for each."""
 
         @torch.inference_mode()
-        def decode[T](indices: list[int]) -> list[T]:
+        def decode(indices: list[int]) -> list[T]:
             batch = to_device(self.collate([self._inputs(mt[i], src[i]) for i in indices]), self.device)
             return search(Frontier(self.network, batch, self.output_words, width), indices)
 
