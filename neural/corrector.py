@@ -1,6 +1,6 @@
 """Trained members, decoded together, as a corrector."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,15 +16,15 @@ from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit, apply_edits
 from neural.decoding.mbr import Samples, mbr_edits
 from neural.member import KIND, EditMember
-from neural.networks.vocabulary import UNKNOWN
 from neural.sampler import DESIGN, Sampler
 from neural.translator.member import KIND as TRANSLATOR
 from neural.translator.member import Translator
 
 DECODING = "decoding.json"
-ALTERNATIVES, MIN_SUPPORT = 12, 3  # Samples for a second look, and how many must agree: the rest is noise.
 SEGMENTS_AT_ONCE = 2000  # Bounds the memory that samples take.
 LOADERS: dict[str, Callable[[Path, Runtime], Sampler]] = {KIND: EditMember.load, TRANSLATOR: Translator.load}
+
+Decoded = tuple[list[WordEdit], Samples | None]  # A segment's edits, and what they were chosen from.
 
 
 class Decoding(msgspec.Struct, frozen=True):
@@ -37,7 +37,7 @@ class Decoding(msgspec.Struct, frozen=True):
     draws: tuple[tuple[int, int], ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NeuralCorrector:
     """Minimum Bayes risk decoding of the members' pooled samples, or a lone member's beam search.
 
@@ -57,41 +57,40 @@ class NeuralCorrector:
 
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         sources = [segment.source_words for segment in segments] if self.needs_source else None
-        return self.edits([segment.words for segment in segments], sources)
+        proposed = []
+        decoded = self._decode_all([segment.words for segment in segments], sources)
+        for segment, (edits, samples) in zip(segments, decoded, strict=True):
+            proposed.append(edits)
+            if edits and samples:
+                segment.memo[self] = samples
+        return proposed
 
     def alternatives(self, segments: Sequence[Segment], outputs: Sequence[Words]) -> list[list[Words]]:
-        """Each output, and then the single changes to it that the first member's samples make most often."""
-        member, lists = self.members[0], [[output] for output in outputs]
-        fitting = [
-            index for index, each in enumerate(segments) if _fits(member, each.words, each.source_words)
+        """From the samples that `propose` drew."""
+        return [
+            segment.memo[self].nbest(segment.words, output) if self in segment.memo else []
+            for segment, output in zip(segments, outputs, strict=True)
         ]
-        mt, src = (
-            [segments[index].words for index in fitting],
-            [segments[index].source_words for index in fitting],
-        )
-        for index, drawn in zip(fitting, member.samples(mt, src, ALTERNATIVES), strict=True):
-            lists[index] += (
-                words
-                for words in Samples(drawn).neighbours(outputs[index], MIN_SUPPORT)
-                if UNKNOWN not in words
-            )
-        return lists
 
     def edits(self, mt: Sequence[Words], src: Sequence[Words] | None) -> list[list[WordEdit]]:
         """For each segment; none for one that is empty, or too long for every member."""
-        src = src or [[] for _ in mt]
-        parts = (slice(start, start + SEGMENTS_AT_ONCE) for start in range(0, len(mt), SEGMENTS_AT_ONCE))
-        return [edits for part in parts for edits in self._decode(mt[part], src[part])]
+        return [edits for edits, _ in self._decode_all(mt, src)]
 
     def ter(self, corpus: Corpus) -> float:
         return corpus_ter(list(map(apply_edits, corpus.mt, self.edits(corpus.mt, corpus.src))), corpus.pe)
 
-    def _decode(self, mt: Sequence[Words], src: Sequence[Words]) -> list[list[WordEdit]]:
+    def _decode_all(self, mt: Sequence[Words], src: Sequence[Words] | None) -> Iterator[Decoded]:
+        src = src or [[] for _ in mt]
+        for start in range(0, len(mt), SEGMENTS_AT_ONCE):
+            yield from self._decode(
+                mt[start : start + SEGMENTS_AT_ONCE], src[start : start + SEGMENTS_AT_ONCE]
+            )
+
+    def _decode(self, mt: Sequence[Words], src: Sequence[Words]) -> list[Decoded]:
         first, width = self.members[0], self.decoding.width
         if len(self.members) == 1 and isinstance(first, EditMember) and first.settings.search == "beam":
-            return within_limits(
-                first, partial(first.beam_edits, keep_bias=self.decoding.keep_bias), mt, src, width
-            )
+            search = partial(first.beam_edits, keep_bias=self.decoding.keep_bias)
+            return [(edits, None) for edits in within_limits(first, search, mt, src, width)]
         widths, votes = zip(*self.decoding.draws or [(width, 1)] * len(self.members), strict=True)
         members = zip(self.members, widths, strict=True)
         return pooled_edits(mt, [within_limits(each, each.samples, mt, src, n) for each, n in members], votes)
@@ -113,13 +112,17 @@ def within_limits[T](
 
 def pooled_edits(
     mt: Sequence[Words], drawn: Sequence[list[list[Words]]], votes: Sequence[int]
-) -> list[list[WordEdit]]:
+) -> list[Decoded]:
     """From each member's samples of each segment."""
     pools = (
-        [sample for samples, count in zip(of_segment, votes, strict=True) for sample in samples * count]
+        Samples(
+            sample for samples, count in zip(of_segment, votes, strict=True) for sample in samples * count
+        )
         for of_segment in zip(*drawn, strict=True)
     )
-    return [mbr_edits(words, pool) if pool else [] for words, pool in zip(mt, pools, strict=True)]
+    return [
+        (mbr_edits(words, pool) if pool.texts else [], pool) for words, pool in zip(mt, pools, strict=True)
+    ]
 
 
 def _fits(member: Sampler, mt: Words, src: Words) -> bool:

@@ -35,23 +35,26 @@ class Samples:
         choices = [candidates[0], *known]
         return choices[(self.distances(choices) @ self.weights).argmin()]
 
-    def neighbours(self, words: Words, min_support: int = 1) -> list[Words]:
+    def neighbours(self, words: Words) -> list[Words]:
         """`words` with each of the changes that most samples make to it."""
         support: Counter[tuple[WordEdit, ...]] = Counter()
         for text, weight in zip(self.texts, self.weights.tolist(), strict=True):
             for group in group_edits(find_edits(words, text)):
                 support[tuple(WordEdit(*edit[:3], 0) for edit in group)] += weight
-        return [
-            apply_edits(words, group)
-            for group, count in support.most_common(MAX_CHANGES_TRIED)
-            if count >= min_support
-        ]
+        return [apply_edits(words, group) for group, _ in support.most_common(MAX_CHANGES_TRIED)]
+
+    def nbest(self, mt: Words, words: Words) -> list[Words]:
+        """`words`, then by rising risk each single change to it: those of the samples, and back to the MT."""
+        undone = [apply_edits(words, group) for group in group_edits(find_edits(words, mt))]
+        others = [each for each in self.neighbours(words) + undone if each and UNKNOWN not in each]
+        risks = self.distances(others) @ self.weights if others else np.zeros(0)
+        return [words, *(others[index] for index in risks.argsort(kind="stable"))]
 
 
-def mbr_edits(mt: Words, drawn: list[Words]) -> list[WordEdit]:
+def mbr_edits(mt: Words, samples: Samples) -> list[WordEdit]:
     """Climb from the best of the MT and the commonest samples. Confidence is how often an edit helps."""
-    samples = Samples(drawn)
-    if samples.texts[0] == mt and 2 * samples.weights[0] >= len(drawn):
+    total = samples.weights.sum()
+    if samples.texts[0] == mt and 2 * samples.weights[0] >= total:
         return []  # Nothing is closer to the samples than a text that half of them share.
     best = samples.closest([mt, *samples.texts[:MAX_CANDIDATES]])
     for _ in range(MAX_ROUNDS):
@@ -64,6 +67,6 @@ def mbr_edits(mt: Words, drawn: list[Words]) -> list[WordEdit]:
     groups = list(dict.fromkeys(edit.group for edit in edits))
     without = [apply_edits(mt, [edit for edit in edits if edit.group != group]) for group in groups]
     distances = samples.distances([best, *without])
-    votes = np.sign(distances[1:] - distances[0]) @ samples.weights / len(drawn)
+    votes = np.sign(distances[1:] - distances[0]) @ samples.weights / total
     confidence = dict(zip(groups, ((1 + votes) / 2).tolist(), strict=True))
     return [edit._replace(confidence=confidence[edit.group]) for edit in edits]

@@ -64,7 +64,8 @@ def tune_votes(members: list[Sampler], settings: NeuralSettings, tune: Corpus) -
         return [ratio.denominator] * settings.members + [ratio.numerator]
 
     def ter(odds: int) -> float:
-        return corpus_ter(list(map(apply_edits, tune.mt, pooled_edits(tune.mt, drawn, votes(odds)))), tune.pe)
+        proposed = (edits for edits, _ in pooled_edits(tune.mt, drawn, votes(odds)))
+        return corpus_ter(list(map(apply_edits, tune.mt, proposed)), tune.pe)
 
     best = votes(min(TRANSLATOR_ODDS, key=ter))
     return Decoding(len(members), settings.width, draws=tuple(zip(widths, best, strict=True)))

@@ -1,10 +1,12 @@
 from apecore.text.edits import apply_edits
-from neural.decoding.mbr import mbr_edits
+from neural.decoding.mbr import Samples, mbr_edits
 from neural.networks.vocabulary import UNKNOWN
 
 
 def decoded(mt, *samples):
-    edits = mbr_edits(mt.split(), [[word.replace("?", UNKNOWN) for word in each.split()] for each in samples])
+    edits = mbr_edits(
+        mt.split(), Samples([[word.replace("?", UNKNOWN) for word in each.split()] for each in samples])
+    )
     return " ".join(apply_edits(mt.split(), edits)), [edit.confidence for edit in edits]
 
 
@@ -24,3 +26,9 @@ def test_an_edit_that_more_samples_make_is_surer():
 
 def test_an_unknown_word_is_never_written():
     assert decoded("a b c", "a ? b C", "a ? b C")[0] == "a b C"
+
+
+def test_the_nbest_list_is_by_risk_and_can_undo_what_every_sample_does():
+    drawn = ["a B c D"] * 4 + ["a B c E"] * 2 + ["F B c D"]
+    nbest = Samples(map(str.split, drawn)).nbest(["a", "b", "c", "d"], ["a", "B", "c", "D"])
+    assert list(map(" ".join, nbest)) == ["a B c D", "a B c E", "F B c D", "a B c d", "a b c D"]
