@@ -1,13 +1,14 @@
 """Choosing where networks run, and running them without a trace in the program that hosts them."""
 
+import concurrent.futures.process  # noqa: F401  # sacremoses would, too late if the main thread has ended.
 import gc
 import logging
 import os
 import re
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cache
-from threading import Lock
+from threading import Lock, Thread
 
 import torch
 
@@ -107,5 +108,18 @@ def isolated[T](threads: int, work: Callable[..., T], *arguments: object) -> T:
 
 
 def _in_new_thread[T](work: Callable[[], T]) -> T:
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(work).result()
+    """Not with an executor, which refuses work once the main thread has ended."""
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    outcome: Future[T] = Future()
+    thread = Thread(target=run)
+    thread.start()
+    try:
+        return outcome.result()
+    finally:
+        thread.join()

@@ -20,9 +20,9 @@ SAVED = ROOT / "tests/pipeline/saved/format-1"
 MT, SRC, EXPECTED = (list(read_lines(SAVED / name)) for name in ("test.mt", "test.src", "editor-best.ape"))
 
 HOST = f"""
-def load():
+def load(threads=2):
     from pipeline import PostEditor
-    return PostEditor.load({str(SAVED / "editor")!r}, threads=2, device="cpu")
+    return PostEditor.load({str(SAVED / "editor")!r}, threads=threads, device="cpu")
 
 def edits_rightly(editor):
     return [result.text for result in editor.edit({MT!r}, {SRC!r})] == {EXPECTED!r}
@@ -69,6 +69,18 @@ if not os.fork():
     os._exit(0 if edits_rightly(editor) else 1)
 assert os.wait()[1] == 0
 print("done")
+""")
+
+
+def test_a_thread_edits_after_the_main_one_has_ended():
+    run_host("""
+import threading
+def late():
+    threading.main_thread().join()
+    assert edits_rightly(editor)
+    print("done")
+editor = load(threads=1)
+threading.Thread(target=late).start()
 """)
 
 
