@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -11,21 +12,21 @@ import torch
 
 from apecore.settings import Runtime
 from apecore.storage.corpus import Words
-from apecore.storage.files import read_json, write_json
+from apecore.storage.files import read_json
 from apecore.text.edits import WordEdit, find_edits, group_edits
 from apecore.text.operations import edit_path
 from neural.decoding.beam import beam_search
 from neural.decoding.frontier import Frontier, carry_out
 from neural.decoding.sampling import random_draws, sample
-from neural.devices import isolated, select_device, within_memory
+from neural.devices import select_device, within_memory
 from neural.networks.batch import Arrays, Example, by_length, to_device
 from neural.networks.editor import EditorNetwork
 from neural.networks.network import EditNetwork
 from neural.networks.paper import ChainedNetwork, ForcedNetwork, GlobalNetwork
 from neural.networks.pretrained import PretrainedEditor
 from neural.networks.vocabulary import UNKNOWN, Vocabulary
-from neural.networks.weights import Uninitialised, load_weights, save_weights
 from neural.sampler import DESIGN
+from neural.saved_member import SavedMember
 from neural.settings import SavedSettings
 
 KIND = "edit-operations"
@@ -46,8 +47,11 @@ class Design(msgspec.Struct):
     kind: str = KIND
 
 
-class EditMember:
+class EditMember(SavedMember):
     """A `Sampler` around an `EditNetwork`."""
+
+    design: Design
+    network: EditNetwork
 
     def __init__(self, design: Design, runtime: Runtime, encoder: Path = Path()) -> None:
         """With weights from torch's random generator. `encoder` is where a pretrained encoder is, if any."""
@@ -59,19 +63,8 @@ class EditMember:
         self.network = self._network(encoder).to(self.device).eval()
 
     @classmethod
-    def load(cls, folder: Path, runtime: Runtime) -> "EditMember":
-        def build() -> EditMember:
-            with Uninitialised():
-                member = cls(read_json(folder / DESIGN, Design), runtime, folder / "encoder")
-            load_weights(member.network, folder)
-            return member
-
-        return isolated(runtime.threads, build)
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
-        write_json(folder / DESIGN, self.design)
-        save_weights(self.network, folder)
+    def rebuild(cls, folder: Path, runtime: Runtime) -> Self:
+        return cls(read_json(folder / DESIGN, Design), runtime, folder / "encoder")
 
     def example(self, mt: Words, src: Words, pe: Words) -> Example:
         """The MT and the source as the network reads them, then each operation's kind and word."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -10,13 +10,13 @@ import torch
 
 from apecore.settings import Runtime
 from apecore.storage.corpus import Words
-from apecore.storage.files import read_json, write_json
+from apecore.storage.files import read_json
 from neural.decoding.sampling import segment_generator
 from neural.devices import isolated, select_device, within_memory
 from neural.hugging_face import load_pretrained, save_pretrained
 from neural.networks.batch import Arrays, Example, to_device
-from neural.networks.weights import load_weights, save_weights
 from neural.sampler import DESIGN
+from neural.saved_member import SavedMember
 from neural.translator.network import TranslatorNetwork
 from neural.translator.pieces import Loans, Pieces
 from neural.translator.prompts import Prompt
@@ -50,8 +50,11 @@ class Question(NamedTuple):
     steps: int
 
 
-class Translator:
+class Translator(SavedMember):
     """A `Sampler` around a `TranslatorNetwork`."""
+
+    design: Design
+    network: TranslatorNetwork
 
     def __init__(self, design: Design, tokenizer: Any, pretrained: Any, runtime: Runtime) -> None:
         self.design, self.tokenizer = design, tokenizer
@@ -62,22 +65,18 @@ class Translator:
         self.frozen: TranslatorNetwork | None = None  # Made once if loaded. In training, the weights change.
 
     @classmethod
-    def load(cls, folder: Path, runtime: Runtime) -> "Translator":
-        def build() -> Translator:
-            parts = load_pretrained(folder / FOLDER, "AutoModelForSeq2SeqLM", use_safetensors=True)
-            from neural.translator.inference import for_inference  # It needs the extra, as that has checked.
+    def rebuild(cls, folder: Path, runtime: Runtime) -> Self:
+        parts = load_pretrained(folder / FOLDER, "AutoModelForSeq2SeqLM", use_safetensors=True)
+        return cls(read_json(folder / DESIGN, Design), *parts, runtime)
 
-            member = cls(read_json(folder / DESIGN, Design), *parts, runtime)
-            load_weights(member.network, folder)
-            member.frozen = for_inference(member.network)
-            return member
+    def restore(self, folder: Path) -> None:
+        from neural.translator.inference import for_inference  # It needs the extra.
 
-        return isolated(runtime.threads, build)
+        super().restore(folder)
+        self.frozen = for_inference(self.network)
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
-        write_json(folder / DESIGN, self.design)
-        save_weights(self.network, folder)
+        super().save(folder)
         save_pretrained(self.tokenizer, self.network.pretrained, folder / FOLDER)
 
     def example(self, mt: Words, src: Words, *pe: Words) -> tuple[Example, dict[int, str]] | None:
