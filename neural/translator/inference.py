@@ -14,6 +14,7 @@ from neural.translator.network import TranslatorNetwork
 
 PIECES_AT_ONCE = 512  # In the encoder, so that a layer's results stay in the CPU's cache.
 PROJECTIONS = ("q", "k", "v", "o"), ("q_proj", "k_proj", "v_proj", "out_proj")  # T5's, and the others'.
+AFTER_ACTIVATION = "wo", "fc2"
 
 
 @torch.no_grad()
@@ -22,12 +23,15 @@ def for_inference(network: TranslatorNetwork) -> TranslatorNetwork:
     swaps: dict[int, Any] = {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())}
 
     def swap(module: Any, in_decoder: bool) -> None:
-        if isinstance(module, nn.Linear):
-            swaps[id(module)] = _joined(module)
-        elif in_decoder and any(hasattr(module, names[0]) for names in PROJECTIONS):
-            swaps[id(module)] = PooledAttention(module)
-        else:
-            for child in module.children():
+        has_relu = any(isinstance(child, nn.ReLU) for child in module.children())
+        for name, child in module.named_children():
+            if isinstance(child, nn.Linear):
+                swaps[id(child)] = linear(
+                    child.weight.detach(), child.bias, has_relu and name in AFTER_ACTIVATION
+                )
+            elif in_decoder and any(hasattr(child, names[0]) for names in PROJECTIONS):
+                swaps[id(child)] = PooledAttention(child)
+            else:
                 swap(child, in_decoder)
 
     swap(network.pretrained.get_encoder(), False)

@@ -11,8 +11,8 @@ FORKS = [[(0, 7), (0, 8), (1, 9)], [(1, 10), (2, 11), (2, 7)], [(0, 9), (2, 8)]]
 
 @pytest.fixture(params=["float", "as on a GPU", "int8"])
 def tolerance(request, monkeypatch, runtime):
-    if request.param == "int8" and runtime.device != "cpu":
-        pytest.skip("int8 is for CPUs")
+    if request.param == "int8" and not int8.has_int8(torch.device(runtime.device)):
+        pytest.skip("this device has no fast int8")
     for module in (inference, int8):
         monkeypatch.setattr(module, "has_int8", lambda _: request.param == "int8")
     if request.param == "as on a GPU":
@@ -38,6 +38,15 @@ def test_every_branch_has_the_states_of_the_models_own_forward_pass(family, tole
                 alone, previous = batch_of(member, [segments[segment]]), decoder.paths.new_tensor([pieces])
                 expected = network.decode(previous, network.encode(alone), alone["present"])[0, -1]
                 assert (found - expected).norm() < tolerance * expected.norm()
+
+
+@pytest.mark.skipif(not int8.has_int8(torch.device("cpu")), reason="this CPU has no fast int8")
+@pytest.mark.parametrize("after_relu", [False, True])
+def test_the_largest_products_do_not_overflow(after_relu):
+    weight, bias = torch.tensor([[1.0], [-1.0]]).repeat(1, 67), torch.tensor([3.0, 0.0])
+    inputs = torch.tensor([[5.0], [0.0]]).repeat(1, 67)
+    found = int8.linear(weight, bias, after_relu)(inputs)
+    assert torch.allclose(found, inputs @ weight.T + bias)
 
 
 @pytest.mark.parametrize("family", ["t5", "marian"])
