@@ -88,10 +88,11 @@ def fake_card(card=H100):
         "get_arch_list": ARCHITECTURES,
         "get_device_properties": card,
         "get_device_capability": (card.major, card.minor),
-        "is_current_stream_capturing": False,
     }
     with ExitStack() as patches:
         patches.enter_context(patch("torch.backends.cuda.is_built", lambda: True))
+        # Otherwise the optimiser asks the driver whether a graph is being captured.
+        patches.enter_context(patch("torch.accelerator.current_accelerator", lambda **_: None))
         for name, answer in answers.items():
             patches.enter_context(patch.object(torch.cuda, name, lambda *_, answer=answer, **__: answer))
         yield
