@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOCKED := --quiet --constraint requirements/dev.txt
+# uv compiles no bytecode, so without a cache every process would compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: example test lint install
 
@@ -23,9 +26,11 @@ lint: install
 
 install: $(VENV)/installed
 
+# uv installs torch several times as fast as pip.
 $(VENV)/installed: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt --editable '.[dev,pretrained,server]'
-	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt --editable '.[kenlm]' \
+	$(BIN)/python -m pip install $(LOCKED) uv
+	$(BIN)/uv pip install $(LOCKED) --python $(BIN)/python --editable '.[dev,pretrained,server]'
+	$(BIN)/python -c 'import kenlm' 2>/dev/null || requirements/install-kenlm $(BIN)/python \
 		|| echo 'kenlm could not be built, so the built-in scorer will rank crawls.'
 	touch $@

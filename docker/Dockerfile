@@ -2,33 +2,33 @@
 #   docker build -f docker/Dockerfile --target cuda -t chained-ape:cuda .
 #   docker build -f docker/Dockerfile --target cpu -t chained-ape:cpu .
 # The build does not see .git, so --build-arg VERSION=... gives the package its version.
-ARG PYTHON_IMAGE=python:3.11.14-slim-bookworm
+ARG PYTHON_IMAGE=python:3.15.1-slim-trixie
 
 FROM ${PYTHON_IMAGE} AS build
-# kenlm is compiled on install.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends g++ make \
+    && apt-get install --yes --no-install-recommends g++ \
     && rm -rf /var/lib/apt/lists/* \
     && python -m venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH \
     PIP_CONSTRAINT=/source/requirements/docker.txt \
     PIP_NO_CACHE_DIR=1
 WORKDIR /source
-COPY requirements/docker.txt requirements/
+COPY requirements/docker.txt requirements/install-kenlm requirements/
+RUN requirements/install-kenlm
 
 # PyPI's torch brings the CUDA libraries with it, so the host needs only the driver.
 FROM build AS build-cuda
-RUN pip install torch kenlm
+RUN pip install torch
 COPY . .
 ARG VERSION
-RUN SETUPTOOLS_SCM_PRETEND_VERSION_FOR_CHAINED_APE="${VERSION}" pip install ".[kenlm,pretrained,server]"
+RUN SETUPTOOLS_SCM_PRETEND_VERSION_FOR_CHAINED_APE="${VERSION}" pip install ".[pretrained,server]"
 
 FROM build AS build-cpu
 ARG TORCH_CPU_INDEX=https://download.pytorch.org/whl/cpu
-RUN pip install --no-deps --index-url "${TORCH_CPU_INDEX}" torch && pip install kenlm
+RUN pip install --no-deps --index-url "${TORCH_CPU_INDEX}" torch
 COPY . .
 ARG VERSION
-RUN SETUPTOOLS_SCM_PRETEND_VERSION_FOR_CHAINED_APE="${VERSION}" pip install ".[kenlm,pretrained,server]"
+RUN SETUPTOOLS_SCM_PRETEND_VERSION_FOR_CHAINED_APE="${VERSION}" pip install ".[pretrained,server]"
 
 FROM ${PYTHON_IMAGE} AS runtime
 # libgomp and Perl are for a Moses mounted at /moses.

@@ -12,13 +12,14 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).resolve().parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PYPROJECT["tool"]["mypy"]["packages"]
-EXTRAS = ["kenlm", "pretrained", "server"]
+EXTRAS = ["pretrained", "server"]
 
 
 def requirements(*extras):
     project = PYPROJECT["project"]
     lines = [
         *project["dependencies"],
+        *PYPROJECT["dependency-groups"]["kenlm"],
         *(line for extra in extras for line in project["optional-dependencies"][extra]),
     ]
     return {canonicalize_name(each.name): each.specifier for each in map(Requirement, lines)}
