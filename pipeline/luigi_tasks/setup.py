@@ -1,7 +1,6 @@
 """What `luigi --module pipeline` sets up: our tasks, and defaults that yield to the user's configuration."""
 
 import atexit
-import multiprocessing
 import re
 import sys
 from importlib import import_module
@@ -37,7 +36,6 @@ def install() -> None:
         _set_defaults("core", {"local_scheduler": True})
     if not luigi.configuration.get_config().has_option("retcode", "not_run"):
         atexit.register(failures.exit_unless_finished)
-    multiprocessing.set_start_method("fork", force=True)
     show_log()
     failures.install()
     for module in TASKS.values():
