@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from apecore.kernels import inlined, kernel
+from apecore.kernels import inlined, kernel, search_kernel
 
 EMPTY = -1
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
@@ -27,7 +27,7 @@ def probe(table: np.ndarray, key: int) -> int:
     return slot
 
 
-@kernel
+@inlined
 def mix(digest: int, value: int) -> int:
     """Add a value to a 63-bit hash. The sums are unsigned, as signed overflow is undefined in Numba."""
     mixed = (np.uint64(digest ^ digest >> 32) + np.uint64(value + 1)) * SCATTER
@@ -44,8 +44,13 @@ def insert(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return slots
 
 
-@kernel
 def find(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The slot of each key, or -1."""
-    slots = np.array([probe(table, key) for key in keys], np.int32)
+    _probe_each(table, keys, slots := np.empty(len(keys), np.int64))
     return np.where(table[slots] == keys, slots, -1)
+
+
+@search_kernel
+def _probe_each(table: np.ndarray, keys: np.ndarray, slots: np.ndarray) -> None:
+    for index in range(len(keys)):
+        slots[index] = probe(table, keys[index])

@@ -4,14 +4,33 @@ import inspect
 import re
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import xxhash
 from numba import njit
+from numba.core.compiler import Compiler
+from numba.extending import overload, register_jitable
 
-OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+from apecore.progress import log
+
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_say_once = cache(log.info)
+
+
+class _Announced(Compiler):
+    """Numba makes one only for a kernel that is not in its cache."""
+
+    outlook = "Later runs reuse them."
+
+    def define_pipelines(self) -> Any:
+        _say_once(f"Compiling kernels for this machine, which takes some seconds. {self.outlook}")
+        return super().define_pipelines()
+
+
+class _Uncached(_Announced):
+    outlook = "To keep them for later runs, set NUMBA_CACHE_DIR to a folder that you can write to."
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -19,15 +38,29 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     try:
         # Numba watches only the kernel's own file, but it names the cached code after the function.
         function.__qualname__ += "_" + _source_digest(function.__module__)
-        return njit(cache=True, **OPTIONS, **options)(function)
+        return njit(cache=True, pipeline_class=_Announced, **OPTIONS, **options)(function)
     except (OSError, RuntimeError):
-        return njit(**OPTIONS, **options)(function)
+        return njit(pipeline_class=_Uncached, **OPTIONS, **options)(function)
 
 
-# For the searches of TER and the decoder, which pass many arrays between small functions. These count no
-# references, so they cannot allocate. `_nrt` is private to Numba: docs/phrase.md has what it saves.
-search_kernel = partial(kernel, _nrt=False)
-inlined = njit(forceinline=True, _nrt=False, **OPTIONS)  # type: ignore[call-overload]
+def search_kernel(function: Callable[..., Any], **options: Any) -> Any:
+    """For searches, which pass many arrays between small functions.
+
+    These count no references, so they cannot allocate. `_nrt` is private to Numba: docs/phrase.md says why.
+    """
+    compiled = kernel(function, _nrt=False, **options)
+
+    def call(*arguments: Any) -> Any:
+        return compiled(*arguments)
+
+    # Other kernels get a copy without the code that unpacks Python's arguments, which is slow to compile.
+    inner: Any = {"_nrt": False, **OPTIONS, **options}
+    overload(call, inner, strict=False)(lambda *_: function)
+    return call
+
+
+# For small functions that only kernels call. They too cannot allocate.
+inlined: Any = register_jitable(forceinline=True, _nrt=False, **OPTIONS)
 
 
 @cache

@@ -1,7 +1,8 @@
-"""What the pipeline itself costs: start-up, a run with nothing to do, and ever longer files."""
+"""What the pipeline itself costs: start-up, compiling, a run with nothing to do, and ever longer files."""
 
 import sys
 import tempfile
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -36,8 +37,14 @@ def row(name: str, cost: Cost) -> None:
     print(f"| {name} | {cost.cpu_seconds:.2f} | {cost.peak_megabytes:.0f} |", flush=True)
 
 
-def median(command: list[str | Path], folder: Path) -> Cost:
-    return sorted(measure(command, folder) for _ in range(REPEATS))[REPEATS // 2]
+def median(command: list[str | Path], folder: Path, run: Callable[..., Cost] = measure) -> Cost:
+    return sorted(run(command, folder) for _ in range(REPEATS))[REPEATS // 2]
+
+
+def first_run(command: list[str | Path], folder: Path) -> Cost:
+    """As after an install, with no compiled kernel."""
+    with tempfile.TemporaryDirectory() as cache:
+        return measure(["env", f"NUMBA_CACHE_DIR={cache}", *command], folder)
 
 
 def main() -> None:
@@ -52,6 +59,7 @@ def main() -> None:
         row("`TrainChainedAPE` with nothing to do", median(train, folder))
         write_lines(folder / "new.mt", segments[:1])
         row("`postedit apply`, one line", median(apply, folder))
+        row("The same, first run after an install", median(apply, folder, first_run))
         for size in reversed(SIZES):
             write_distinct(folder / "new.mt", segments, size)
             row(f"`postedit apply`, {size:,} lines", measure(apply, folder))

@@ -243,8 +243,7 @@ def reverse(scratch: Scratch, start: int, end: int) -> None:
 def count_edits(scratch: Scratch, ref: np.ndarray, n: int) -> tuple[int, int, int]:
     """Shift while it helps. Return the distance that is left, its substitutions, and the shifts."""
     m = len(ref)
-    # A literal 0 would make Numba compile a second copy of each function that it is passed to.
-    distance = floor = left = shifts = checked = n - n
+    distance = floor = left = shifts = checked = 0
     in_bits = m <= 64
     if in_bits:
         floor = start_bits(scratch, ref, n)

@@ -116,7 +116,7 @@ def _extend(
         end, jump = start + length, abs(start - old.end)
         if end > words or old.covered & bits or jump > beam.distortion_limit:
             continue
-        gap, covered = old.gap, old.covered | bits
+        gap, covered = np.int64(old.gap), old.covered | bits
         while covered & 1:
             gap, covered = gap + 1, covered >> 1
         jumps = jump - abs(old.gap - old.end) + (abs(gap - end) if gap < words else 0)
