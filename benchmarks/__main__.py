@@ -12,7 +12,7 @@ from benchmarks.corpora import corpus_parser, parse
 from benchmarks.timing import DATA
 
 # Each from the quickest to the slowest. The first need the corpora in APE_DATA.
-OF_OUR_DATA = ["corpora", "respacing", "glossary", "meaning", "matching", "pipeline", "kills", "memory"]
+OF_OUR_DATA = ["corpora", "respacing", "glossary", "meaning", "synthetic", "pipeline", "kills", "memory"]
 OF_OUR_DATA += ["selection"]
 OF_ANY_CORPUS = ["scoring", "formats", "server", "features", "phrase", "phrase_paper"]
 OF_ANY_CORPUS += ["neural_speed", "quality"]
