@@ -35,6 +35,7 @@ class Decoding(msgspec.Struct, frozen=True):
     keep_bias: float = 0.0  # Added to the logit of KEEP in beam search.
     # In place of `width`, each member's number of samples and the votes that each of those has.
     draws: tuple[tuple[int, int], ...] = ()
+    narrow: bool = False  # Only the first member and the last, a translator, which searches narrowly.
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +93,13 @@ class NeuralCorrector:
             search = partial(first.beam_edits, keep_bias=self.decoding.keep_bias)
             return [(edits, None) for edits in within_limits(first, search, mt, src, width)]
         widths, votes = zip(*self.decoding.draws or [(width, 1)] * len(self.members), strict=True)
-        members = zip(self.members, widths, strict=True)
-        return pooled_edits(mt, [within_limits(each, each.samples, mt, src, n) for each, n in members], votes)
+        searches = [member.samples for member in self.members]
+        if self.decoding.narrow:
+            searches[-1] = partial(searches[-1], narrow=True)  # type: ignore[call-arg]
+        members = zip(self.members, searches, widths, strict=True)
+        return pooled_edits(
+            mt, [within_limits(each, search, mt, src, n) for each, search, n in members], votes
+        )
 
 
 def within_limits[T](
@@ -143,5 +149,5 @@ def load_member(folder: Path, runtime: Runtime) -> Sampler:
 
 def load(model_dir: Path, runtime: Runtime, mode: str = "best") -> NeuralCorrector:
     decoding = read_json(model_dir / DECODING, dict[str, Decoding])[mode]
-    folders = (member_folder(model_dir, number + 1) for number in range(decoding.members))
-    return NeuralCorrector([load_member(folder, runtime) for folder in folders], decoding)
+    numbers = (1, decoding.members) if decoding.narrow else range(1, decoding.members + 1)
+    return NeuralCorrector([load_member(member_folder(model_dir, n), runtime) for n in numbers], decoding)

@@ -27,6 +27,8 @@ MAX_SEGMENTS = 1000
 BIAS_STEP = 0.5
 MAX_BIAS = 8.0
 TRANSLATOR_ODDS = (1, 2, 4, 16)  # Its votes, for each of all the editors'.
+FAST_WIDTHS = 4, 8  # The first editor's and the translator's, where fast mode needs both.
+FAST_SHARE = 0.75  # Of the best mode's gain.
 
 
 def tuning_sample(tune: Corpus, size: int = MAX_SEGMENTS) -> Corpus:
@@ -51,7 +53,7 @@ def tune_keep_bias(member: Sampler, decoding: Decoding, tune: Corpus) -> tuple[D
     return replace(decoding, keep_bias=best), ter(best)
 
 
-def tune_votes(members: list[Sampler], settings: NeuralSettings, tune: Corpus) -> Decoding:
+def tune_votes(members: list[Sampler], settings: NeuralSettings, tune: Corpus) -> tuple[Decoding, float]:
     """For the editors and, last, the translator. On good MT, timid editors are worth more votes."""
     widths = [settings.width] * settings.members + [settings.translator_width]
     src = tune.src or [[] for _ in tune.mt]
@@ -63,12 +65,26 @@ def tune_votes(members: list[Sampler], settings: NeuralSettings, tune: Corpus) -
         ratio = Fraction(odds * sum(widths[:-1]), widths[-1])
         return [ratio.denominator] * settings.members + [ratio.numerator]
 
+    @cache
     def ter(odds: int) -> float:
         proposed = (edits for edits, _ in pooled_edits(tune.mt, drawn, votes(odds)))
         return corpus_ter(list(map(apply_edits, tune.mt, proposed)), tune.pe)
 
-    best = votes(min(TRANSLATOR_ODDS, key=ter))
-    return Decoding(len(members), settings.width, draws=tuple(zip(widths, best, strict=True)))
+    odds = min(TRANSLATOR_ODDS, key=ter)
+    return Decoding(len(members), settings.width, draws=tuple(zip(widths, votes(odds), strict=True))), ter(
+        odds
+    )
+
+
+def tune_fast(editor: NeuralCorrector, best: Decoding, best_ter: float, tune: Corpus) -> Decoding:
+    """The editor alone if it keeps enough of the gain. If not, the translator joins it, at the same odds."""
+    before = corpus_ter(tune.mt, tune.pe)
+    if before - editor.ter(tune) >= FAST_SHARE * (before - best_ter):
+        return editor.decoding
+    *editors, translator = (width * votes for width, votes in best.draws)
+    ratio = Fraction(translator * FAST_WIDTHS[0], sum(editors) * FAST_WIDTHS[1])
+    draws = tuple(zip(FAST_WIDTHS, (ratio.denominator, ratio.numerator), strict=True))
+    return replace(best, draws=draws, narrow=True)
 
 
 def tune_modes(
@@ -83,6 +99,8 @@ def tune_modes(
             modes[mode], _ = tune_keep_bias(member, decoding, tuning_sample(tune))
     if settings.translator != NONE:
         members = [load_member(member_folder(model_dir, n + 1), runtime) for n in range(settings.members + 1)]
-        modes["best"] = tune_votes(members, settings, tuning_sample(tune))
+        editor, sample = NeuralCorrector(members[:1], modes["fast"]), tuning_sample(tune)
+        modes["best"], ter = tune_votes(members, settings, sample)
+        modes["fast"] = tune_fast(editor, modes["best"], ter, sample)
     write_json(model_dir / DECODING, modes)
     return modes

@@ -24,8 +24,8 @@ from neural.translator.prompts import Prompt
 KIND = "translator"
 FOLDER = "pretrained"
 MAX_PIECES = 512  # That it reads or writes. No family has positions for fewer.
-NUMBERS_IN_BATCH = {"cpu": 400_000_000, "cuda": 1_000_000_000}  # Of keys and values, if all samples differ.
-MAX_SEGMENTS_IN_BATCH = {"cpu": 128, "cuda": 512}
+NUMBERS_IN_BATCH = 1_000_000_000  # Of keys and values, if all samples differ.
+MAX_SEGMENTS_IN_BATCH = {"cpu": 256, "cuda": 512}
 
 
 class Design(msgspec.Struct):
@@ -110,9 +110,12 @@ class Translator(SavedMember):
             arrays["next"] = _padded([[*forced, *pe, prompt.end] for _, _, pe in examples])
         return arrays
 
-    def samples(self, mt: Sequence[Words], src: Sequence[Words], width: int) -> list[list[Words]]:
+    def samples(
+        self, mt: Sequence[Words], src: Sequence[Words], width: int, narrow: bool = False
+    ) -> list[list[Words]]:
+        """A `narrow` search follows only strong rivals of the best piece, so it is nearly greedy."""
         from neural.translator.inference import for_inference
-        from neural.translator.tree import sample_tree
+        from neural.translator.tree import NARROW, WIDE, sample_tree
 
         @torch.inference_mode()
         def search(questions: list[Question]) -> list[list[Words]]:
@@ -122,9 +125,13 @@ class Translator(SavedMember):
                 rng.uniform(0.001, 0.999, (question.steps, width))
                 for rng, question in zip(generators, questions, strict=True)
             ]
-            found: list[list[Words]] = [[] for _ in questions]
-            for segment, _, count, pieces in sample_tree(network, batch, self.design.prompt, draws):
-                found[segment] += [self.pieces.join(pieces, questions[segment].stand_ins)] * count
+            found, ended = (
+                [],
+                sample_tree(network, batch, self.design.prompt, draws, NARROW if narrow else WIDE),
+            )
+            for question, ids in zip(questions, ended, strict=True):
+                words = {each: self.pieces.join(each, question.stand_ins) for each in set(ids)}
+                found.append([words[each] for each in ids])
             return found
 
         network = self.frozen or isolated(self.threads, for_inference, self.network)
@@ -146,7 +153,7 @@ class Translator(SavedMember):
         layers = getattr(config, "num_decoder_layers", None) or config.decoder_layers
         while questions:
             slots = sum(map(len, questions[-1].example)) + questions[-1].steps * width
-            size = NUMBERS_IN_BATCH[self.device.type] // (2 * layers * config.d_model * slots) or 1
+            size = NUMBERS_IN_BATCH // (2 * layers * config.d_model * slots) or 1
             size = min(size, MAX_SEGMENTS_IN_BATCH[self.device.type])
             yield questions[-size:]
             del questions[-size:]

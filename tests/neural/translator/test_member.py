@@ -9,8 +9,10 @@ import transformers
 from safetensors.torch import load
 
 from apecore.errors import UserError
-from neural import downloads
-from neural.corrector import load_member
+from apecore.metrics.ter import corpus_ter
+from apecore.storage.files import write_json
+from neural import corrector, downloads
+from neural.corrector import DECODING, Decoding, load_member, member_folder
 from neural.hugging_face import load_pretrained
 from tests.tiny_translators import FAMILIES
 
@@ -55,6 +57,13 @@ def test_a_segment_is_sampled_alike_whatever_its_neighbours(translator, toy):
     with ThreadPoolExecutor(3) as pool:
         alone = pool.map(lambda words, source: translator.samples([words], [source], 8)[0], mt, src)
         assert list(alone) == together
+
+
+def test_a_narrow_mode_loads_the_first_editor_and_the_translator(translator, trained, toy, runtime, tmp_path):
+    trained("editor").save(member_folder(tmp_path, 1))
+    translator.save(member_folder(tmp_path, 3))
+    write_json(tmp_path / DECODING, {"fast": Decoding(3, 8, draws=((1, 1), (8, 1)), narrow=True)})
+    assert corrector.load(tmp_path, runtime, "fast").ter(toy.tune) < corpus_ter(toy.tune.mt, toy.tune.pe) / 2
 
 
 def test_a_segment_with_too_many_pieces_is_left_alone(translator):
