@@ -5,7 +5,7 @@ LOCKED := --quiet --constraint requirements/dev.txt
 # uv compiles no bytecode, so without a cache every process would compile torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example test lint install
+.PHONY: example test lint install libraries
 
 example: install
 	$(BIN)/luigi --module pipeline TrainChainedAPE
@@ -18,19 +18,24 @@ example: install
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: install
+lint: libraries
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: $(VENV)/installed
+install: $(VENV)/kenlm-tried
 
-# uv installs torch several times as fast as pip.
+libraries: $(VENV)/installed
+
+# uv is the quicker at installing torch, which takes gigabytes.
 $(VENV)/installed: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install $(LOCKED) uv
 	$(BIN)/uv pip install $(LOCKED) --python $(BIN)/python --editable '.[dev,pretrained,server]'
+	touch $@
+
+$(VENV)/kenlm-tried: $(VENV)/installed
 	$(BIN)/python -c 'import kenlm' 2>/dev/null || requirements/install-kenlm $(BIN)/python \
 		|| echo 'kenlm could not be built, so the built-in scorer will rank crawls.'
 	touch $@

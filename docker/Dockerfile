@@ -14,7 +14,8 @@ ENV PATH=/opt/venv/bin:$PATH \
     PIP_NO_CACHE_DIR=1
 WORKDIR /source
 COPY requirements/docker.txt requirements/install-kenlm requirements/
-RUN requirements/install-kenlm
+# The locked Luigi runs on Python 3.15, but does not yet declare it.
+RUN pip install --ignore-requires-python luigi && requirements/install-kenlm
 
 # PyPI's torch brings the CUDA libraries with it, so the host needs only the driver.
 FROM build AS build-cuda
