@@ -113,7 +113,8 @@ def their_decoding(member: Translator, rows: list[Row], weights: Path, folder: s
         return per_second(len(sources[:count]), search)
 
     converter = ctranslate2.converters.TransformersConverter(str(weights))
-    peer = ctranslate2.Translator(converter.convert(folder, quantization="int8", force=True), intra_threads=1)
+    converter.convert(folder, quantization="int8", force=True)
+    peer = ctranslate2.Translator(folder, compute_type="int8", intra_threads=1)
     sources = [member.tokenizer.convert_ids_to_tokens(inputs(member, row)) for row in rows]
     for beam in (4, 1):
         speed(beam, WARM_UP, WARM_UP)
