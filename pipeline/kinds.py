@@ -51,6 +51,7 @@ NEURAL = Kind(
     uses_gpu=True,
     libraries=NEURAL_LIBRARIES,
     figures=("curves", "attention"),
+    weighs_risk=True,
 )
 # In the order in which they may be chained. Other packages' kinds come after them.
 BUILT_IN = {"memory": f"{__name__}:MEMORY", "phrase": f"{__name__}:PHRASE", "neural": f"{__name__}:NEURAL"}

@@ -47,6 +47,8 @@ class Kind:
     programs: `programs(runtime)` lists other files that do, such as an outside command's.
     figures: Which of the report's `curves` and `attention` its stage writes, as `NAME.json`.
     fixes: `fixes(corrector, limit)` lists the `Fix`es that it makes most, for `postedit rules`.
+    weighs_risk: Whether it chooses a segment's edits together, for their expected TER, so that withholding
+        some may spoil the others.
     gated: False for the memory, which answers to its own record. It is not calibrated, and follows whatever
         the gate ships. Its stage also writes `check.json` and `test.json`, the texts that users would get.
     """
@@ -67,6 +69,7 @@ class Kind:
     fixes: Callable[[Any, int], list[Fix]] | None = None
     gated: bool = True
     settle: Callable[[Any], Settings] | None = None
+    weighs_risk: bool = False
 
     @property
     def is_slow(self) -> bool:

@@ -8,6 +8,7 @@ the fitted gain stops outweighing HARM_WEIGHT times the fitted harm.
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from apecore.editing.calibration import Calibration
 from apecore.metrics.ter import edit_counts, ter_statistics
@@ -17,12 +18,19 @@ from apecore.text.edits import WordEdit, apply_edits, group_edits
 POINTS = 50
 # Edits that barely pay in TER are mostly deletions, which lower BLEU and cost a reader's trust.
 HARM_WEIGHT = 1.5
+MAX_DOUBTFUL = 1 / 3
 # A threshold above every confidence.
 NEVER = 2.0
 
 
-def calibrate(proposals: Sequence[list[WordEdit]], tune: Corpus) -> Calibration:
-    return fit(*label(proposals, tune))
+def calibrate(proposals: Sequence[list[WordEdit]], tune: Corpus, weighs_risk: bool = False) -> Calibration:
+    """A corrector that `weighs_risk` keeps all its edits, if few are doubtful and those tend to help."""
+    confidences, gains = label(proposals, tune)
+    calibration = fit(confidences, gains)
+    doubtful = gains[confidences < calibration.threshold]
+    if weighs_risk and len(doubtful) < MAX_DOUBTFUL * len(gains) and np.sign(doubtful).sum() > 0:
+        return replace(calibration, threshold=0.0)
+    return calibration
 
 
 def label(proposals: Sequence[list[WordEdit]], tune: Corpus) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ class Seed(SystemStage):
         job, shipped = self.job, Gate(self.job).decision.read().shipped[BEST]
         last = candidates(job).get(shipped or "")
         parts = ("check", "test") if job.test else ("check",)
-        decodes = [Decode(job, last.kind, last.mode, part) for part in parts] if last else []
+        decodes = [last, *(Decode(job, last.kind, last.mode, part) for part in parts)] if last else []
         return {
             "proposals": [stage.json("proposals.json", list[Record]) for stage in decodes],
             "train": corpus_stage(job, "train").triples,

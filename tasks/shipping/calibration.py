@@ -9,6 +9,7 @@ import luigi
 from apecore.editing.corrector import make_segments, proposals
 from apecore.editing.kinds import BEST, Kind
 from apecore.editing.loading import Step, load_system
+from apecore.editing.system import compose
 from apecore.settings import Runtime, Settings
 from apecore.storage.corpus import Corpus, Triple, Words, write_words
 from apecore.storage.files import write_json
@@ -73,7 +74,7 @@ class CorrectorStage(KindStage):
 
 
 class Calibrate(CorrectorStage):
-    """`calibration.json`, and `tune.mt`: what a later corrector would be given, were it chained."""
+    """`calibration.json`, and the system's edits: as `proposals.json`, and made, as `tune.mt`."""
 
     name = "calibrate"
 
@@ -115,13 +116,17 @@ class Calibrate(CorrectorStage):
         from apecore.evaluation.calibrate import calibrate
 
         before = load_system([Step(**step) for step in earlier], spacing, device)
-        segments = make_segments(text, [triple.mt or "" for triple in tune], [triple.src for triple in tune])
-        segments = list(map(before.edited, segments, proposals(before, segments)))
+        given = make_segments(text, [triple.mt or "" for triple in tune], [triple.src for triple in tune])
+        first = proposals(before, given)
+        segments = list(map(before.edited, given, first))
         edits = proposals(kind.load(weights, device, mode), segments)
         mt, pe = [segment.words for segment in segments], [text.target.words(triple.pe) for triple in tune]
-        calibration = calibrate(edits, Corpus(None, mt, pe))
+        calibration = calibrate(edits, Corpus(None, mt, pe), kind.weighs_risk)
         write_json(out / "calibration.json", calibration)
-        write_words(out / "tune.mt", map(apply_edits, mt, map(calibration.keep, edits)))
+        kept = [calibration.keep(each, kind.name) for each in edits]
+        write_words(out / "tune.mt", map(apply_edits, mt, kept))
+        composed = zip(given, map(compose, (each.words for each in given), first, kept), strict=True)
+        write_json(out / "proposals.json", [(each.mt, each.src, found) for each, found in composed])
 
 
 class DecideChain(KindStage):

@@ -83,3 +83,13 @@ def test_probabilities_are_interpolated_and_clamped():
     assert [calibration.probability(raw) for raw in (0, 0.2, 0.4, 0.6, 1)] == pytest.approx(
         [0.3, 0.3, 0.4, 0.5, 0.5]
     )
+
+
+@pytest.mark.parametrize(
+    ("lowest", "highest", "keeps_all"), [(0.53, 0.95, True), (0.3, 1.5, False), (0.52, 0.62, False)]
+)
+def test_a_corrector_that_weighs_risk_keeps_a_few_doubtful_edits_that_pay(lowest, highest, keeps_all):
+    tune = corpus(lambda raw: lowest + raw * (highest - lowest), size=4000)
+    proposed = list(map(guess, tune.mt))
+    assert calibrate(proposed, tune).threshold > 0
+    assert (calibrate(proposed, tune, weighs_risk=True).threshold == 0) == keeps_all
