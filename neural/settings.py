@@ -63,7 +63,7 @@ class NeuralSettings(MemberSettings):
     width: Count = 16  # Samples from each editor, or the size of the beam.
     fast_width: Count = 12  # The same in fast mode, which uses the first editor alone.
     translator: Annotated[str, msgspec.Meta(min_length=1)] = NONE  # Or AUTO, a folder, or a name on the hub.
-    translator_budget: Positive = 1.6  # The most pieces to train on, in millions, on a CPU without bfloat16.
+    translator_budget: Positive = 2.0  # The most pieces to train on, in millions, on a CPU without bfloat16.
     translator_epochs: Count = 6
     translator_rate: Positive = 0.0015  # Of each tensor's root mean square.
     translator_width: Count = 16

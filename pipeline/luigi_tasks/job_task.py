@@ -58,6 +58,10 @@ class JobTask(EntryTask):
     def job(self) -> Job:
         return replace(self._options, umask=self.umask, is_one_of_several=self.is_one_of_several)
 
+    @property
+    def recipe_name(self) -> str:
+        return self.recipe or ("example" if self.is_example else "default")
+
     @cached_property
     def _options(self) -> Job:
         data = self.example_options() if self.is_example else self._data_options()
@@ -74,7 +78,7 @@ class JobTask(EntryTask):
             tokenized=self.tokenized,
             kinds=tuple(map(locate, kinds)),
             stages=stages,
-            recipe=load_recipe(self.recipe or ("example" if self.is_example else "default"), self.set, kinds),
+            recipe=load_recipe(self.recipe_name, self.set, kinds),
             engine=self.engine,
             mt_command=self.mt_command or None,
             mt_version=self.mt_version,

@@ -28,11 +28,13 @@ SWITCHES = {
 }
 
 
-def load_recipe(name: str, overrides: str = "", kinds: Iterable[str] = BUILT_IN) -> Any:
-    """A `Recipe`, with a section for each of `kinds`."""
+def load_recipe(
+    name: str, overrides: str = "", kinds: Iterable[str] = BUILT_IN, default: str = "default"
+) -> Any:
+    """A `Recipe`, with a section for each of `kinds`. The recipe `default` is read in place of "default"."""
     recipe = recipe_type(*map(find_kind, kinds))
     defaults = dict(_flatten(msgspec.to_builtins(recipe())))
-    values = _read(name)
+    values = _read(name, default)
     _check(values, recipe, f"the recipe {name}")
     # A comma inside brackets is part of a list.
     for item in filter(None, map(str.strip, re.split(r",(?![^\[]*\])", overrides))):
@@ -43,9 +45,9 @@ def load_recipe(name: str, overrides: str = "", kinds: Iterable[str] = BUILT_IN)
     return _check(values, recipe, "--set")
 
 
-def _read(name: str) -> dict[str, Any]:
+def _read(name: str, default: str) -> dict[str, Any]:
     bundled = {path.stem: path for path in sorted(BUNDLED.glob("*.toml"))}
-    path = bundled.get(name, Path(name))
+    path = bundled.get(default if name == "default" else name, Path(name))
     if not path.is_file():
         raise UserError(f"There is no recipe '{name}'. Give a TOML file, or one of: {', '.join(bundled)}.")
     try:
@@ -55,7 +57,7 @@ def _read(name: str) -> dict[str, Any]:
     base = values.pop("extends", None if name in bundled else "default")
     if base not in (None, *bundled):
         raise UserError(f"{path} extends '{base}', which is not one of: {', '.join(bundled)}.")
-    return (_read(base) if base else {}) | values
+    return (_read(base, default) if base else {}) | values
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

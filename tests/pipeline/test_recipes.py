@@ -40,3 +40,21 @@ def test_set_lies_over_a_file_which_lies_over_a_bundled_recipe(tmp_path):
 def test_mistakes_are_named(name, overrides, message):
     with pytest.raises(UserError, match=message):
         load_recipe(name, overrides)
+
+
+def test_without_a_translator_the_default_is_the_editors_and_keeps_the_users_settings(tmp_path):
+    from pipeline import TrainChainedAPE
+
+    def settled(**options):
+        return TrainChainedAPE(**data, set="neural.dropout=0.3", **options).job.section("neural")
+
+    for side in ("src", "mt", "pe"):
+        (tmp_path / f"train.{side}").write_text("a\n")
+    (tmp_path / "own.toml").write_text("neural.members = 5\n")
+    data = {"train": str(tmp_path / "train"), "target_lang": "es", "work_dir": str(tmp_path), "device": "cpu"}
+    assert settled() == load_recipe("editors", "neural.dropout=0.3").neural
+    assert (
+        settled(recipe=str(tmp_path / "own.toml"))
+        == load_recipe("editors", "neural.dropout=0.3,neural.members=5").neural
+    )
+    assert settled(recipe="quick").size == 128
