@@ -17,7 +17,7 @@ from benchmarks.timing import header, measure, row
 
 SMALL = "--recipe quick --set phrase.widen=false,neural.epochs=32,neural.budget=4,neural.dropout=0.15"
 SHORT = "--stages neural --recipe berard-chained --set neural.budget=1.5,neural.evaluations=1"
-SYNTHETIC = f"--monolingual POOL {SHORT},synthetic.size=12000,synthetic.epochs=5,synthetic.mt="
+SYNTHETIC = f"--monolingual POOL {SHORT},synthetic.size=12000,synthetic.mt="
 VARIANTS = {  # Any other variant is the name of a recipe.
     "phrase": "--stages phrase",
     "seed-2": "--seed 2",

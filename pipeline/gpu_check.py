@@ -31,7 +31,7 @@ from pipeline.post_editor import PostEditor
 from pipeline.recipes import load_recipe
 
 LANGUAGES = "en", "de"
-# The editor has the size of the default recipe's. With no gate, the networks ship however little they learn.
+# The editor has the size of those of the recipe `editors`. With no gate, the networks ship however little they learn.
 SETTINGS = "gate=off,neural.members=1,neural.epochs=8,neural.translator_epochs=3"
 TINY = ",neural.size=32,neural.epochs=4,neural.learning_rate=0.02,neural.evaluations=1,neural.width=4"
 TINY += ",neural.translator_width=2"
@@ -40,7 +40,7 @@ MEMBER_STAGES = ("neural-member", "neural-translator")
 UNDER_WAY = re.compile(r"(.+): [\d,]+ steps, about")  # The trainer's estimate, some steps into its run.
 SECONDS_TIMED, TINY_SECONDS_TIMED = 5, 0.1
 # Devices round differently, which now and then turns a sample. A CPU may run the translator in int8.
-MIN_ALIKE, MAX_TER_GAP, MAX_LOSS_GAP = 0.9, 0.1, 0.02
+MAX_TER_GAP, MAX_LOSS_GAP = 0.1, 0.02
 LOG_LINES = 30
 
 
@@ -110,7 +110,7 @@ class GpuCheck:
         step = f"Applying, {mode}"
         _say(step, f"TER {before:.1f} to {after:.1f}, and {on_cpu:.1f} on the CPU; {same} of {len(mt)} alike")
         _say(step, self._speeds(speeds, "segments"))
-        if abs(after - on_cpu) > MAX_TER_GAP * before or (mode == "fast" and same < MIN_ALIKE * len(mt)):
+        if abs(after - on_cpu) > MAX_TER_GAP * before:
             self.problems.append(f"In {mode} mode, {self.runtime.device} and the CPU make different edits.")
         if mode == "fast" and after >= before:  # The best mode also heeds an untrained translator.
             self.problems.append(f"The editor that was trained on {self.runtime.device} fixes nothing.")

@@ -22,6 +22,7 @@ from tasks.synthetic.triples import GeneratedWords, SyntheticText
 
 class _CrawlTask(JobTask):
     select = option("How many of the best lines to keep. By default, four for each triple.")
+    uses_gpu = False
 
     @cached_property
     def job(self) -> Job:
