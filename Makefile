@@ -16,7 +16,7 @@ example: install
 		| awk -F '\t' '$$1 != $$2 && shown++ < 5 { print "\n  MT:    " $$1 "\n  Fixed: " $$2 }'
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: libraries
 	$(BIN)/ruff check

@@ -19,6 +19,11 @@ HUB = tempfile.TemporaryDirectory()
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=HUB.name)
 
 
+def pytest_collection_modifyitems(items):
+    """The core's many short files go last, so that parallel workers finish together."""
+    items.sort(key=lambda item: item.nodeid.startswith("tests/apecore/"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference data beside the checkout, which is not part of the repository."""
