@@ -54,7 +54,7 @@ class TrainChainedAPE(JobTask):
     def job(self) -> Job:
         job = super().job
         kinds = map(job.kind, job.stages)
-        sections = {kind.name: kind.settle(job) for kind in kinds if kind.settle}
+        sections: dict[str, Any] = {kind.name: kind.settle(job) for kind in kinds if kind.settle}
         if "neural" in sections and sections["neural"].translator == NONE:
             # The default's editors are sized to be a translator's partners.
             alone = load_recipe(
