@@ -31,7 +31,7 @@ from pipeline.post_editor import PostEditor
 from pipeline.recipes import load_recipe
 
 LANGUAGES = "en", "de"
-# The editor has the size of those of the recipe `editors`. With no gate, the networks ship however little they learn.
+# The editor has its size in the recipe `editors`. With no gate, the networks ship however little they learn.
 SETTINGS = "gate=off,neural.members=1,neural.epochs=8,neural.translator_epochs=3"
 TINY = ",neural.size=32,neural.epochs=4,neural.learning_rate=0.02,neural.evaluations=1,neural.width=4"
 TINY += ",neural.translator_width=2"
