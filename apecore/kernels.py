@@ -39,7 +39,7 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
         # Numba watches only the kernel's own file, but it names the cached code after the function.
         function.__qualname__ += "_" + _source_digest(function.__module__)
         return njit(cache=True, pipeline_class=_Announced, **OPTIONS, **options)(function)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return njit(pipeline_class=_Uncached, **OPTIONS, **options)(function)
 
 

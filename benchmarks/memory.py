@@ -123,7 +123,7 @@ def postgres(model: Path) -> None:
     ]
     print("TER of the rest of the job, before and after learning its first 200: {} and {}".format(*ters))
     learnt = editor.learn(*sides(job))
-    back = sum(map(str.__eq__, texts(editor, job), *sides(job, "pe")))
+    back = sum(map(str.__eq__, texts(editor, job), *sides(job, "pe"), strict=True))
     print(f"{learnt}\nCome back as written: {back:,} ({back / len(job):.1%})\n")
 
 

@@ -28,8 +28,11 @@ def main() -> None:
             each.text
             for each in Editor(corrector, tokenizers, Spacing(), [protecting(Protection())]).edit(mt, src)
         ]
-        before, after = (list(map(Levenshtein.distance, texts, pe)) for texts in (mt, output))
-        closer, further = sum(map(int.__lt__, after, before)), sum(map(int.__gt__, after, before))
+        before, after = (list(map(Levenshtein.distance, texts, pe, strict=True)) for texts in (mt, output))
+        closer, further = (
+            sum(map(int.__lt__, after, before, strict=True)),
+            sum(map(int.__gt__, after, before, strict=True)),
+        )
         old, new = (corpus_ter([*map(str.split, texts)], [*map(str.split, pe)]) for texts in (mt, output))
         exact = f"{before.count(0)} to {after.count(0)}"
         print(f"| {language} | {len(pe)} | {closer} | {further} | {exact} | {old:.2f} to {new:.2f} |")

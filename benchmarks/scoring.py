@@ -33,7 +33,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         speed(Path(folder), mt, pe)
     words = [list(map(str.split, side)) for side in (mt, pe)]
-    theirs = [edits for edits, _ in map(translation_edit_rate, *words)]
+    theirs = [edits for edits, _ in map(translation_edit_rate, *words, strict=True)]
     unlike = (edit_counts(ter_statistics(*words)) != theirs).sum()
     print(f"\nOf {len(mt):,} segments, {unlike} have another TER than sacreBLEU's.")
 

@@ -144,7 +144,13 @@ def quality(pool: Path, in_domain: set[str]) -> None:
             chosen[scorer] = lines = list(read_lines(pool.parent / "selected.txt"))
             ours = chosen["built in"]
             share = sum(line in in_domain for line in lines) / SELECT
-            row(ranking, scorer, f"{share:.1%}", len({*lines} & {*ours}), sum(map(str.__eq__, lines, ours)))
+            row(
+                ranking,
+                scorer,
+                f"{share:.1%}",
+                len({*lines} & {*ours}),
+                sum(map(str.__eq__, lines, ours, strict=True)),
+            )
 
 
 def speed(folder: Path, lines: list[str]) -> None:

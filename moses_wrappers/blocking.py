@@ -22,7 +22,7 @@ class Blocker:
         self.min_support = min_support
 
     @classmethod
-    def learn(cls, escaped_words: Sequence[str], post_edits: Path, min_support: int) -> "Blocker":
+    def learn(cls, escaped_words: Sequence[str], post_edits: Path, min_support: int) -> Blocker:
         sample = islice(read_words(post_edits), SAMPLE)
         return cls(unescape(escaped_words), ContentWords.learn(sample), min_support)
 

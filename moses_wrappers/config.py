@@ -46,7 +46,7 @@ class Config(NamedTuple):
     table_limit: int = 20  # The most options for one phrase; 0 is no limit.
 
     @classmethod
-    def read(cls, path: Path) -> "Config":
+    def read(cls, path: Path) -> Config:
         text = path.read_text(encoding="utf-8")
 
         def value(pattern: str) -> str:

@@ -78,7 +78,9 @@ class NeuralCorrector:
         return [edits for edits, _ in self._decode_all(mt, src)]
 
     def ter(self, corpus: Corpus) -> float:
-        return corpus_ter(list(map(apply_edits, corpus.mt, self.edits(corpus.mt, corpus.src))), corpus.pe)
+        return corpus_ter(
+            list(map(apply_edits, corpus.mt, self.edits(corpus.mt, corpus.src), strict=True)), corpus.pe
+        )
 
     def _decode_all(self, mt: Sequence[Words], src: Sequence[Words] | None) -> Iterator[Decoded]:
         src = src or [[] for _ in mt]

@@ -181,7 +181,7 @@ class _Run:
         return "Put NAME.src beside NAME.mt." if self.is_mirrored else "Give it with --src."
 
     def _note_edits(
-        self, file: File, spool: IO[bytes], segment: str | int, _src: str | None, _mt: str, result: "Result"
+        self, file: File, spool: IO[bytes], segment: str | int, _src: str | None, _mt: str, result: Result
     ) -> None:
         """They wait in `spool`, since the file may yet fail."""
         for each in result.edits if self.record else ():

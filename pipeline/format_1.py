@@ -11,7 +11,7 @@ FIELDS = {"format", "format_version", "text", "modes", "trained_with", "checksum
 PASSED = ("a significant gain", "the gate is off")
 
 
-def is_consistent(fields: dict[str, Any], model: "Model") -> bool:
+def is_consistent(fields: dict[str, Any], model: Model) -> bool:
     recipe, text = model.trained_with.get("recipe"), model.text
     if set(fields) != FIELDS or set(model.modes) != set(MODES) or not isinstance(recipe, dict):
         return False

@@ -106,7 +106,7 @@ class GpuCheck:
             outputs.append([result.text for result in editor.edit(mt, src)])
             speeds.append(len(mt) / (time.perf_counter() - started))
         before, after, on_cpu = (_ter(text, pe) for text in (mt, outputs[0], outputs[-1]))
-        same = sum(map(str.__eq__, outputs[0], outputs[-1]))
+        same = sum(map(str.__eq__, outputs[0], outputs[-1], strict=True))
         step = f"Applying, {mode}"
         _say(step, f"TER {before:.1f} to {after:.1f}, and {on_cpu:.1f} on the CPU; {same} of {len(mt)} alike")
         _say(step, self._speeds(speeds, "segments"))

@@ -96,7 +96,7 @@ def load_model[Loaded](directory: Path, load: Callable[[Model], Loaded]) -> Load
                     return load(model)
                 finally:
                     _check_weights(model, directory)  # Only a file that has been touched is hashed again.
-            except (UserError, OSError):
+            except UserError, OSError:
                 if os.path.samestat(os.fstat(held.fileno()), path.stat()):
                     raise
 

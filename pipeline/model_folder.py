@@ -107,7 +107,7 @@ def _pair_or_name(model: Path) -> Pair:
     """A damaged model goes by its folder's name, so that it fails its own language and no other."""
     try:
         return _read_pair(model)
-    except (UserError, OSError):
+    except UserError, OSError:
         return Pair(None, model.name)
 
 

@@ -65,7 +65,7 @@ class Earlier(NamedTuple):
     overview: Overview | None
 
     @classmethod
-    def at(cls, directory: Path) -> "Earlier":
+    def at(cls, directory: Path) -> Earlier:
         header, model, overview = b"", None, None
         with suppress(OSError, msgspec.DecodeError, UnicodeError):
             header = (directory / MODEL).read_bytes()
@@ -86,7 +86,7 @@ class Earlier(NamedTuple):
         )
 
     def score(
-        self, triples: list[Triple], new: list[str], text: TextSettings, scorer: "Scorer", runtime: Runtime
+        self, triples: list[Triple], new: list[str], text: TextSettings, scorer: Scorer, runtime: Runtime
     ) -> Replaced:
         assert self.model
         name, own = identity(self.model), self.model.text

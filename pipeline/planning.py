@@ -60,7 +60,7 @@ class Plan(msgspec.Struct):
 
 
 def make_plan(
-    request: "Request", output: Path | None, edits: Path | None, ignored: Sequence[Path] = ()
+    request: Request, output: Path | None, edits: Path | None, ignored: Sequence[Path] = ()
 ) -> Plan:
     request.check()
     if edits and (output or STDOUT).resolve() == edits.resolve() and (output or not is_stream(edits)):
@@ -105,7 +105,7 @@ def make_plan(
     return Plan(files, is_mirrored=True, needs_marker=is_inside and not is_flat)
 
 
-def _one_file(request: "Request", models: ModelFolder, path: Path) -> File:
+def _one_file(request: Request, models: ModelFolder, path: Path) -> File:
     if request.mt and request.mt_command and is_plain(path):
         raise UserError("--mt-command makes the MT from --src, so leave out --mt.")
     model, src = models.path, request.src if request.mt else None
@@ -115,7 +115,7 @@ def _one_file(request: "Request", models: ModelFolder, path: Path) -> File:
     return File(str(path), src=src, model=str(model), fill=bool(request.mt_command))
 
 
-def _listed_file(request: "Request", router: Router, name: Path, path: Path) -> File:
+def _listed_file(request: Request, router: Router, name: Path, path: Path) -> File:
     file = File(str(path), str(name))
     try:
         if not path.is_file() or not os.access(path, os.R_OK):

@@ -44,7 +44,7 @@ class PostEditor:
     @classmethod
     def create(
         cls, path: str | Path, *, source_lang: str | None, target_lang: str, tokenized: bool = False
-    ) -> "PostEditor":
+    ) -> PostEditor:
         """Open the model at `path`, which is made, with nothing but an empty memory, if there is none."""
         create_model(Path(path), source_lang, target_lang, tokenized)
         return cls.load(path)
@@ -62,7 +62,7 @@ class PostEditor:
         device: str = "auto",
         threads: int | None = None,
         moses_root: str | Path | None = None,
-    ) -> "PostEditor":
+    ) -> PostEditor:
         """Open a model directory.
 
         mode: `best`, or `fast`, which decodes with less.
@@ -78,7 +78,7 @@ class PostEditor:
             raise UserError(f"The minimum confidence must be from 0 to 1, not {min_confidence}.")
         terms = tuple(_strings(protected_terms, "protected_terms"))
 
-        def load(model: Model) -> "PostEditor":
+        def load(model: Model) -> PostEditor:
             if mode not in model.modes:
                 raise UserError(f"The mode must be {' or '.join(model.modes)}, not '{mode}'.")
             text, weights, chosen = model.text, Path(path, model.weights), model.modes[mode]
@@ -159,7 +159,9 @@ def _post_edits(
     sources = None if src is None else _strings(src, "src")
     _check_lengths(targets, pe=post_edits, src=sources, ids=ids)
     none = repeat(None)
-    return list(map(PostEdit, sources or none, targets, post_edits, map(context_of, ids or none)))
+    return list(
+        map(PostEdit, sources or none, targets, post_edits, map(context_of, ids or none), strict=False)
+    )
 
 
 def _check_lengths(mt: Sized, **sides: Sized | None) -> None:

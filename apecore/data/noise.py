@@ -56,7 +56,7 @@ class Noise:
     starts: frozenset[Span]
 
     @classmethod
-    def learn(cls, mt: list[Words], pe: list[Words]) -> "Noise":
+    def learn(cls, mt: list[Words], pe: list[Words]) -> Noise:
         mistakes: dict[Span, list[Mistake]] = defaultdict(list)
         for mt_words, pe_words in zip(mt, pe, strict=True):
             for span, mistake in _mistakes(mt_words, pe_words):

@@ -107,7 +107,7 @@ class Editor:
 
     def drafts(self, segments: Sequence[Segment]) -> list[Segment]:
         """What the corrector and the guards make of the segments, as `last` is given it."""
-        return list(map(self._draft, segments, self._revise(segments)))
+        return list(map(self._draft, segments, self._revise(segments), strict=True))
 
     def _edit(self, segments: Sequence[Segment]) -> list[Result]:
         revisions = self._revise(segments)
@@ -122,14 +122,14 @@ class Editor:
                     edited, self.last.new_terms([each.segment for each in edited]), strict=True
                 ):
                     each.displace(self._sure(each.segment, edits))
-            drafts = list(map(self._draft, segments, revisions))
+            drafts = list(map(self._draft, segments, revisions, strict=True))
             for index, edits in enumerate(proposals(self.last, drafts)):
                 if edits and not too_long[index]:
                     revisions[index] = revision = revisions[index] or Revision(
                         segments[index], self.spacing, self.guards
                     )
                     revision.follow(self._sure(drafts[index], edits))
-        return list(map(_result, segments, revisions, too_long))
+        return list(map(_result, segments, revisions, too_long, strict=True))
 
     def apply(self, segment: Segment, edits: Sequence[WordEdit]) -> Result:
         """Make those of the proposed `edits` that are sure enough, and safe."""

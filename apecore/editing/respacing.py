@@ -36,7 +36,7 @@ class Respacing(msgspec.Struct, frozen=True):
     rules: tuple[Rule, ...] = ()
 
     @classmethod
-    def learn(cls, triples: Iterable[tuple[str | None, str, str]], tokenizer: Tokenizer) -> "Respacing":
+    def learn(cls, triples: Iterable[tuple[str | None, str, str]], tokenizer: Tokenizer) -> Respacing:
         if tokenizer.tokenized:
             return cls()
         counts: dict[Context, Counter[str]] = defaultdict(Counter)
@@ -119,7 +119,7 @@ class Respaced:
         self._signs = {right if left in (_ANY, "word") else left for left, right in self._pairs}
 
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
-        return list(map(self._respace, segments, self._corrector.propose(segments)))
+        return list(map(self._respace, segments, self._corrector.propose(segments), strict=True))
 
     def _respace(self, segment: Segment, edits: list[WordEdit]) -> list[WordEdit]:
         words, pairs = segment.words, self._pairs

@@ -22,8 +22,8 @@ class System:
     def propose(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         edits = self.correctors[0].propose(segments) if self.correctors else [[] for _ in segments]
         for corrector in self.correctors[1:]:
-            later = proposals(corrector, list(map(self.edited, segments, edits)))
-            edits = list(map(compose, (segment.words for segment in segments), edits, later))
+            later = proposals(corrector, list(map(self.edited, segments, edits, strict=True)))
+            edits = list(map(compose, (segment.words for segment in segments), edits, later, strict=True))
         return edits
 
     def edited(self, segment: Segment, edits: list[WordEdit]) -> Segment:

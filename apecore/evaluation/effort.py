@@ -25,13 +25,13 @@ class Comparison(msgspec.Struct, frozen=True):
     p_value: float
 
 
-def effort(texts: Sequence[str], pe: Sequence[str], scorer: "Scorer") -> Effort:
+def effort(texts: Sequence[str], pe: Sequence[str], scorer: Scorer) -> Effort:
     finished = sum(text.strip() == wanted.strip() for text, wanted in zip(texts, pe, strict=True))
     ter = scorer.scores(scorer.statistics(texts, pe))["ter"]
     return Effort(round(10 * ter, 1), round(finished / len(pe), 4))
 
 
-def compare(earlier: Sequence[str], new: Sequence[str], pe: Sequence[str], scorer: "Scorer") -> Comparison:
+def compare(earlier: Sequence[str], new: Sequence[str], pe: Sequence[str], scorer: Scorer) -> Comparison:
     from apecore.metrics.significance import bootstrap
     from apecore.metrics.ter import improved_and_deteriorated
 

@@ -44,7 +44,7 @@ def score_files(
     while batch:
         references, *outputs = zip(*batch, strict=True)
         statistics = [scorer.statistics(output, references) for output in outputs]
-        modified = [sum(map(str.__ne__, outputs[0], output)) for output in outputs]
+        modified = [sum(map(str.__ne__, outputs[0], output, strict=True)) for output in outputs]
         parts.append(Scored(scorer, len(batch), statistics, modified))
         batch = list(islice(rows, BATCH))
     return pooled(parts)

@@ -77,8 +77,8 @@ def assess_spacing(
 ) -> Verdict:
     """TER cannot tell one kind of space from another, so it only must not rise, and characters decide."""
     verdict = assess(mt, output, pe, scorer)
-    before, after = (list(map(Levenshtein.distance, texts, pe)) for texts in (mt, output))
-    closer, further = sum(map(lt, after, before)), sum(map(lt, before, after))
+    before, after = (list(map(Levenshtein.distance, texts, pe, strict=True)) for texts in (mt, output))
+    closer, further = sum(map(lt, after, before, strict=True)), sum(map(lt, before, after, strict=True))
     helps = after.count(0) > before.count(0) or closer - further >= MIN_IMPROVED
     reason = (
         f"On the {len(pe):,} held-out dev segments, edits of spacing alone brought {closer:,} closer to the "

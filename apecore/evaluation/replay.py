@@ -80,7 +80,7 @@ def replay(batches: Iterable[Sequence[PostEdit]], editor: Editor, memory: Memory
         round(float(ter_score(before.sum(axis=0))), 2),
         round(float(ter_score(after.sum(axis=0))), 2),
         removed(0, len(mt)),
-        sum(map(str.__ne__, mt, texts)),
+        sum(map(str.__ne__, mt, texts, strict=True)),
         *improved_and_deteriorated(before, after),
         [Point(end, removed(start, end), removed(0, end)) for start, end in pairwise(ends)],
     )

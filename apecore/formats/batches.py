@@ -34,7 +34,7 @@ class Batch:
     results: Sequence[Any] = field(default_factory=list)
 
 
-Steps = Generator[Batch, None, None]
+Steps = Generator[Batch]
 
 
 def run_together[Key](

@@ -61,7 +61,7 @@ def occurrences(passage: Passage, phrase: Phrase, alike: Callable[[str, str], bo
         if (
             start >= end
             and alike(keys[start], phrase[0])
-            and all(map(alike, keys[start : start + size], phrase))
+            and all(map(alike, keys[start : start + size], phrase, strict=True))
         ):
             end = start + size
             yield start, end

@@ -109,7 +109,7 @@ def _touches(place: Place, change: Place) -> bool:
     return overlap(place, change) or (change[0] == change[1] and place[0] - 1 <= change[0] <= place[1])
 
 
-def _pattern(text: str, is_open: bool, any_case: bool) -> "regex.Pattern[str] | None":
+def _pattern(text: str, is_open: bool, any_case: bool) -> regex.Pattern[str] | None:
     """Whole words. Spaces between them stand for any, unless the fix may be of spacing."""
     if not text:
         return None
@@ -119,5 +119,5 @@ def _pattern(text: str, is_open: bool, any_case: bool) -> "regex.Pattern[str] | 
     return regex.compile(edge + body + edge, regex.IGNORECASE if any_case else 0)
 
 
-def _spans(pattern: "regex.Pattern[str] | None", text: str) -> list[Place]:
+def _spans(pattern: regex.Pattern[str] | None, text: str) -> list[Place]:
     return [match.span() for match in pattern.finditer(text)][:MAX_PLACES] if pattern else []

@@ -25,7 +25,7 @@ class OwnRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     def __str__(self) -> str:
         return f"'{self.old}' → '{self.new}'" + (f" where the source has '{self.when}'" if self.when else "")
 
-    def checked(self) -> "OwnRule":
+    def checked(self) -> OwnRule:
         old, new, when = (unicodedata.normalize("NFC", text) for text in (self.old, self.new, self.when))
         if old == new:
             raise UserError(f"{self} changes nothing.")

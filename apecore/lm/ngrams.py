@@ -22,17 +22,17 @@ class Text(NamedTuple):
     offsets: np.ndarray  # int64
 
     @classmethod
-    def of(cls, words: np.ndarray, lengths: np.ndarray | Sequence[int]) -> "Text":
+    def of(cls, words: np.ndarray, lengths: np.ndarray | Sequence[int]) -> Text:
         return cls(words, np.concatenate(([0], np.cumsum(lengths, dtype=np.int64))))
 
     @classmethod
-    def encode(cls, segments: Sequence[Words], vocabulary: dict[str, int] | None = None) -> "Text":
+    def encode(cls, segments: Sequence[Words], vocabulary: dict[str, int] | None = None) -> Text:
         vocabulary = new_vocabulary() if vocabulary is None else vocabulary
         words = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(segments)), np.int32)
         return cls.of(words, list(map(len, segments)))
 
     @classmethod
-    def join(cls, texts: Sequence["Text"]) -> "Text":
+    def join(cls, texts: Sequence[Text]) -> Text:
         words = np.concatenate([text.words for text in texts])
         return cls.of(words, np.concatenate([text.lengths for text in texts]))
 

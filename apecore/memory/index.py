@@ -35,7 +35,7 @@ class Index(NamedTuple):
     sizes: np.ndarray
 
     @classmethod
-    def with_room_for(cls, first: Sequence[Lesson]) -> "Index":
+    def with_room_for(cls, first: Sequence[Lesson]) -> Index:
         """An empty one. The system gives its arrays memory only as they are filled."""
         pieces, fixes, lessons, sources = _needs(first) + ROOM
         return cls(

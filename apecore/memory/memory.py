@@ -59,7 +59,7 @@ class Memory:
     needs_source, max_words, stage = False, sys.maxsize, STAGE
 
     def __init__(
-        self, seed: Path | None = None, store: Store | None = None, network: "Network | None" = None
+        self, seed: Path | None = None, store: Store | None = None, network: Network | None = None
     ) -> None:
         """`seed` is the folder that training wrote."""
         self._seed, self._store = Sealed(seed and seed / SEED), store or Scratch()
@@ -109,7 +109,7 @@ class Memory:
     def new_terms(self, segments: Sequence[Segment]) -> list[list[WordEdit]]:
         return self.propose(segments, only_new_terms=True)
 
-    def rules(self, limit: int = 50) -> list["Rule"]:
+    def rules(self, limit: int = 50) -> list[Rule]:
         """The fixes that translators have made most often, each with its record and examples."""
         from apecore.memory.listing import list_rules
 
@@ -123,7 +123,7 @@ class Memory:
 
             return list_rules(rules, post_edit, limit) if rules else []
 
-    def _current_rules(self, reading: Transaction | None = None) -> "Rules | None":
+    def _current_rules(self, reading: Transaction | None = None) -> Rules | None:
         with LOCK:
             with nullcontext(reading) if reading else self._store.reading() as store:
                 if (state := store.state()) == self._state:
@@ -144,7 +144,7 @@ class Memory:
             self._state, self._rules, self._taught = state, rules, self._taught + ids
             return rules
 
-    def _new_rules(self, seeded: list[Lesson], taught: list[Lesson]) -> "Rules":
+    def _new_rules(self, seeded: list[Lesson], taught: list[Lesson]) -> Rules:
         from apecore.memory.odds import read_network
         from apecore.memory.rules import Rules
 
@@ -157,7 +157,7 @@ class Memory:
             batch = fit[start : start + BATCH_SIZE]
             lessons: list[bytes | None] = [None] * len(batch)
             if len(fit) - start < MAX_LESSONS + BATCH_SIZE:
-                lessons = list(map(make_lesson, drafter(batch), (each.pe for each in batch)))
+                lessons = list(map(make_lesson, drafter(batch), (each.pe for each in batch), strict=True))
             entries = list(zip(batch, map(exact.keys_of, batch), lessons, strict=True))
             with self._store.writing() as store:
                 add_all(store, entries)

@@ -37,7 +37,7 @@ class Pieces(NamedTuple):
     words: list[int] | None  # The word that each belongs to, unless each is a word.
 
     @classmethod
-    def of(cls, text: str, words: Words, tokenized: bool) -> "Pieces":
+    def of(cls, text: str, words: Words, tokenized: bool) -> Pieces:
         plain = text == " ".join(words)
         gaps = ["", *[" "] * (len(words) - 1), ""] if plain and words else gaps_around(words, text)
         if tokenized or not IS_UNSPACED(text):
@@ -54,7 +54,7 @@ class Pieces(NamedTuple):
         return surface("".join(inner))
 
     def rows(self) -> bytes:
-        return b"".join(map(_row, self.texts, self.gaps))
+        return b"".join(map(_row, self.texts, self.gaps, strict=True))
 
 
 def lower_first(text: str) -> str:

@@ -35,7 +35,7 @@ class PostEdit(NamedTuple):
     pe: str
     context: str | None = None  # The name that its file gives the segment.
 
-    def composed(self) -> "PostEdit":
+    def composed(self) -> PostEdit:
         """With its source and MT in the form in which an `Editor` looks them up."""
         return self._replace(src=composed(self.src) if self.src else None, mt=composed(self.mt))
 

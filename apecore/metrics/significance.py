@@ -22,14 +22,14 @@ class Estimate(NamedTuple):
         low, high = np.percentile(self.scores, [2.5, 97.5])
         return round(float(low), 2), round(float(high), 2)
 
-    def p_better_than(self, baseline: "Estimate") -> float:
+    def p_better_than(self, baseline: Estimate) -> float:
         """One-sided: the share of resamples on which this system does not beat the baseline."""
         wins = (
             self.scores > baseline.scores if self.metric.higher_is_better else self.scores < baseline.scores
         )
         return round((RESAMPLES + 1 - int(wins.sum())) / (RESAMPLES + 1), 4)
 
-    def p_different_from(self, baseline: "Estimate") -> float:
+    def p_different_from(self, baseline: Estimate) -> float:
         return min(1.0, 2 * self.p_better_than(baseline), 2 * baseline.p_better_than(self))
 
 

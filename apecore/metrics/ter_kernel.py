@@ -31,7 +31,7 @@ class Scratch(NamedTuple):
     cells: np.ndarray  # the beam of each row, then two spare rows
 
     @classmethod
-    def for_length(cls, longest: int) -> "Scratch":
+    def for_length(cls, longest: int) -> Scratch:
         size = longest + 2
         words, aligned, hyp_errors, ref_errors, distances = np.empty((5, size), np.int32)
         bits, beam = np.empty((size, 5), np.int64), np.empty((size, 3), np.int64)

@@ -51,7 +51,7 @@ class Corpus:
         return len(self.pe)
 
     @classmethod
-    def load(cls, prefix: Path) -> "Corpus":
+    def load(cls, prefix: Path) -> Corpus:
         src, mt, pe = (Path(f"{prefix}.{side}") for side in ("src", "mt", "pe"))
         return cls(
             list(read_words(src)) if src.exists() else None, list(read_words(mt)), list(read_words(pe))

@@ -24,5 +24,8 @@ def profile_table(profiles: Mapping[str, Mapping[str, float]]) -> str:
 def _table(rows: Sequence[Sequence[str]]) -> str:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
-    cells = ([name.ljust(first), *map(str.rjust, rest, others)] for name, *rest in (rows[0], rule, *rows[1:]))
+    cells = (
+        [name.ljust(first), *map(str.rjust, rest, others, strict=True)]
+        for name, *rest in (rows[0], rule, *rows[1:])
+    )
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)

@@ -30,7 +30,7 @@ class ContentWords:
     function_words: frozenset[str]
 
     @classmethod
-    def learn(cls, segments: Iterable[Words]) -> "ContentWords":
+    def learn(cls, segments: Iterable[Words]) -> ContentWords:
         counts: Counter[str] = Counter()
         for word, count in Counter(word for words in segments for word in words).items():
             if word.isalpha():

@@ -17,7 +17,7 @@ class Limits(msgspec.Struct, frozen=True):
     # Each inline tag of the text, such as `<x1/>`, and the characters and bytes that it counts for.
     tags: tuple[tuple[str, int, int], ...] = ()
     # A start tag, its end tag, and the limits of the text between them.
-    spans: tuple[tuple[str, str, "Limits"], ...] = ()
+    spans: tuple[tuple[str, str, Limits], ...] = ()
 
     def allows(self, old: str, new: str) -> bool:
         """An edit may not take a text past a limit, nor lengthen one that is already past it."""

@@ -73,7 +73,7 @@ def _markdown_without_code(text: str) -> Sequence[Placeholder]:
 
 
 @cache
-def _markdown_parser() -> "MarkdownIt":
+def _markdown_parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     # Indented text is far more often help in columns than code.
@@ -87,7 +87,7 @@ def _markdown(text: str) -> Sequence[Placeholder]:
     return tuple(_structure(_markdown_parser().parse(text)))
 
 
-def _structure(tokens: Sequence["Token"]) -> Iterator[Placeholder]:
+def _structure(tokens: Sequence[Token]) -> Iterator[Placeholder]:
     for index, token in enumerate(tokens):
         if token.type in ("code_inline", "fence"):
             yield "code", token.info + token.content

@@ -31,7 +31,7 @@ class Spacing(msgspec.Struct, frozen=True):
     gaps: dict[str, dict[str, str]] = {}  # The commonest gap, by the edge on its left and on its right.
 
     @classmethod
-    def learn(cls, texts: Iterable[str], tokenizer: Tokenizer) -> "Spacing":
+    def learn(cls, texts: Iterable[str], tokenizer: Tokenizer) -> Spacing:
         if tokenizer.tokenized:
             return cls(tokenized=True)
         counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)

@@ -78,7 +78,7 @@ class Tokenizers(NamedTuple):
     target: Tokenizer
 
     @classmethod
-    def of(cls, source_lang: str | None, target_lang: str | None, tokenized: bool) -> "Tokenizers":
+    def of(cls, source_lang: str | None, target_lang: str | None, tokenized: bool) -> Tokenizers:
         return cls(Tokenizer(source_lang or target_lang, tokenized), Tokenizer(target_lang, tokenized))
 
 

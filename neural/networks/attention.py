@@ -20,7 +20,7 @@ class View(NamedTuple):
     padding: Tensor  # [rows, 1, T]
 
     @classmethod
-    def of(cls, words: Tensor, rows: Rows, place: Tensor, word: Tensor, balance: Tensor) -> "View":
+    def of(cls, words: Tensor, rows: Rows, place: Tensor, word: Tensor, balance: Tensor) -> View:
         """From a `[B, Q]` grid of places, with the word and the balance at each.
 
         A few thousand triples are too few for a network to work these relations out from its states.
@@ -34,7 +34,7 @@ class View(NamedTuple):
         relations = torch.cat([facts.float(), torch.stack(nearness, 1)], 1)
         return cls(rows, relations, rows.share(~present(words))[:, None])
 
-    def beside(self, other: "View") -> "View":
+    def beside(self, other: View) -> View:
         relations, padding = (torch.cat(pair, -1) for pair in zip(self[1:], other[1:], strict=True))
         return View(self.rows, relations, padding)
 

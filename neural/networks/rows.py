@@ -16,7 +16,7 @@ class Rows(NamedTuple):
     owners: Tensor | None = None  # The row of each cell; an arbitrary one where a cell has none.
 
     @classmethod
-    def where(cls, wanted: Tensor) -> "Rows":
+    def where(cls, wanted: Tensor) -> Rows:
         if wanted.is_cuda:
             return cls(wanted.shape)
         flat = wanted.flatten()
@@ -25,13 +25,13 @@ class Rows(NamedTuple):
         return cls(wanted.shape, cells, (flat.cumsum(0) - 1).clamp_(min=0))
 
     @classmethod
-    def covering(cls, wanted: Tensor) -> "Rows":
+    def covering(cls, wanted: Tensor) -> Rows:
         """For training: those cells, and enough others to make a round number."""
         spare = (~wanted).flatten().cumsum(0) <= -wanted.sum() % ROUND_ROWS
         return cls.where(wanted | spare.view(wanted.shape))
 
     @classmethod
-    def distinct(cls, labels: Tensor) -> "Rows":
+    def distinct(cls, labels: Tensor) -> Rows:
         """One row for all the cells with the same label."""
         if labels.is_cuda:
             return cls(labels.shape)

@@ -47,7 +47,7 @@ class Checkpoint:
         """A missing or damaged checkpoint leaves the run at its start."""
         try:
             file = safe_open(self.path, "pt")
-        except (FileNotFoundError, SafetensorError):
+        except FileNotFoundError, SafetensorError:
             return
         state: dict[int, dict[str, Tensor]] = {}
         for key in file.keys():  # noqa: SIM118

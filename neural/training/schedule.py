@@ -20,7 +20,7 @@ class Schedule(NamedTuple):
     warm_up: float = WARM_UP
 
     @classmethod
-    def plan(cls, settings: TrainingSettings, lengths: list[int], device: torch.device) -> "Schedule":
+    def plan(cls, settings: TrainingSettings, lengths: list[int], device: torch.device) -> Schedule:
         """For an epoch of examples with these numbers of words."""
         batch_size = min(settings.batch_size, max(8, len(lengths) // MIN_STEPS_IN_EPOCH // 8 * 8))
         budget = 1e6 * settings.budget * (GPU_BUDGET_FACTOR if device.type == "cuda" else 1)

@@ -68,7 +68,7 @@ def tune_votes(members: list[Sampler], settings: NeuralSettings, tune: Corpus) -
     @cache
     def ter(odds: int) -> float:
         proposed = (edits for edits, _ in pooled_edits(tune.mt, drawn, votes(odds)))
-        return corpus_ter(list(map(apply_edits, tune.mt, proposed)), tune.pe)
+        return corpus_ter(list(map(apply_edits, tune.mt, proposed, strict=True)), tune.pe)
 
     odds = min(TRANSLATOR_ODDS, key=ter)
     return Decoding(len(members), settings.width, draws=tuple(zip(widths, votes(odds), strict=True))), ter(

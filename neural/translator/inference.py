@@ -61,7 +61,7 @@ class PooledAttention(nn.Module):
         added = self.key_value(states).view(-1, 2, *self.shape)
         pool[:, start : start + len(added)] = added.transpose(0, 1)
 
-    def forward(self, hidden_states: Tensor, cache: "Decoder", position_bias: Any = None, **_: Any) -> Any:
+    def forward(self, hidden_states: Tensor, cache: Decoder, position_bias: Any = None, **_: Any) -> Any:
         pool, slots = cache.pools[self], cache.inputs if self.is_cross else cache.paths
         if not self.is_cross:
             self.store(hidden_states, pool, cache.used)

@@ -145,7 +145,7 @@ class Translator(SavedMember):
     def _batches(self, mt: Sequence[Words], src: Sequence[Words], width: int) -> Iterator[list[Question]]:
         """Of the segments that it can read, by length."""
         questions, config = [], self.network.pretrained.config
-        for number, found in enumerate(map(self.example, mt, src)):
+        for number, found in enumerate(map(self.example, mt, src, strict=True)):
             if found:
                 steps = min(3 * max(map(len, found[0])) // 2 + 8, MAX_PIECES - len(self.design.prompt.start))
                 questions.append(Question(number, *found, steps))

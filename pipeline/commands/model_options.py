@@ -19,13 +19,13 @@ def add_model_options(parser: ArgumentParser) -> None:
     add("--moses-root", metavar="FOLDER", help="your Moses, for a model that decodes with it")
 
 
-def opener(args: Namespace) -> "Opener":
+def opener(args: Namespace) -> Opener:
     from apecore.formats.terms import read_terms
     from pipeline.post_editor import PostEditor
 
     names = ("mode", "min_confidence", "glossary", "device", "threads", "moses_root")
 
-    def open_model(path: Path, pair: "Pair") -> PostEditor:
+    def open_model(path: Path, pair: Pair) -> PostEditor:
         terms = read_terms(args.protected_terms, *pair)
         return PostEditor.load(path, protected_terms=terms, **{name: getattr(args, name) for name in names})
 

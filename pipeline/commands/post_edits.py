@@ -29,7 +29,7 @@ def read_post_edits(
     target_lang: str | None,
     need_mt: bool,
     may_be_empty: bool = False,
-) -> list[list["PostEdit"]]:
+) -> list[list[PostEdit]]:
     """Job by job. All are read at once, so that a fault in a file is found before any is used."""
     from apecore.errors import UserError
     from apecore.formats.reading import read_with_ids
@@ -71,7 +71,7 @@ def add_lesson_options(parser: ArgumentParser) -> None:
 
 def read_with_mt(
     args: Namespace, source_lang: str | None, target_lang: str | None, may_be_empty: bool = False
-) -> list[list["PostEdit"]]:
+) -> list[list[PostEdit]]:
     jobs = read_post_edits(args, source_lang, target_lang, not args.mt_command, may_be_empty)
     if args.mt_command and (
         sources := [each.src for job in jobs for each in job if each.src and not each.mt]

@@ -62,7 +62,7 @@ def score_several(args: Namespace, values: dict[str, Any]) -> None:
     raise_failures(failures, len(scored) + len(failures))
 
 
-def score(args: Namespace, paths: dict[str, Path]) -> "Scored":
+def score(args: Namespace, paths: dict[str, Path]) -> Scored:
     from apecore.evaluation.file_scores import score_files
 
     systems = [paths[option] for option in ("--mt", "--hyp") if option in paths]
@@ -73,7 +73,7 @@ def score(args: Namespace, paths: dict[str, Path]) -> "Scored":
     )
 
 
-def summarise(args: Namespace, scored: "Scored", tests: bool = True) -> dict[str, Any]:
+def summarise(args: Namespace, scored: Scored, tests: bool = True) -> dict[str, Any]:
     from apecore.metrics.significance import bootstrap
     from apecore.metrics.ter import improved_and_deteriorated
 

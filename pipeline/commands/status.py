@@ -23,5 +23,5 @@ def run(args: Namespace) -> None:
         rows.append((label, stage.state, *when, f"{size:.1f}", str(directory)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows if stages else []:
-        print("  ".join(map("{:{}{}}".format, row, "<<<>><", widths)).rstrip())
+        print("  ".join(map("{:{}{}}".format, row, "<<<>><", widths, strict=True)).rstrip())
     print(f"{len(stages):,} stages, {sum(sizes):,.1f} MB in {args.work_dir}")

@@ -54,7 +54,7 @@ class TrainLanguages(luigi.Task):
 
     run_id: Any = luigi.Parameter()
 
-    def plan(self, options: dict[str, Any]) -> "TrainLanguages":
+    def plan(self, options: dict[str, Any]) -> TrainLanguages:
         languages = _languages(options["target_lang"])
         output = str(options["output"] or "models")
         if LANGUAGE not in output:

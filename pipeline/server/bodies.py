@@ -60,7 +60,7 @@ async def _receive(request: Request) -> bytes:
             while not too_large and (chunk := await anext(chunks)):
                 data += chunk
                 too_large = len(data) > MAX_BYTES
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise HTTPException(408, f"A request must arrive whole in {MAX_SECONDS_TO_SEND} seconds.") from None
     if not too_large:
         return bytes(data)

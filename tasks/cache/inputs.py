@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Output[Value]:
     """A file, a folder or the files `name.*` of an upstream stage, as `reader` reads that path."""
 
-    stage: "Stage"
+    stage: Stage
     name: str
     reader: Callable[[Path], Value]
 

@@ -32,10 +32,10 @@ class Manifest(msgspec.Struct, tag="chained-ape stage", tag_field="kind"):
     finished: str
 
     @classmethod
-    def read(cls, directory: Path) -> "Manifest | None":
+    def read(cls, directory: Path) -> Manifest | None:
         try:
             return read_json(directory / MANIFEST, cls)
-        except (OSError, UserError):
+        except OSError, UserError:
             return None
 
     def damaged(self, directory: Path) -> list[str]:

@@ -72,7 +72,7 @@ class Stage(Task):
         """The arguments of `build`, by name. `tasks.cache.inputs` says what they can be."""
         raise NotImplementedError
 
-    def waits_for(self) -> Sequence["Stage"]:
+    def waits_for(self) -> Sequence[Stage]:
         """The stages that must be complete before `inputs` can be named."""
         return []
 
@@ -104,10 +104,10 @@ class Stage(Task):
     def _inputs(self) -> dict[str, Any]:
         return self.inputs()
 
-    def upstream(self) -> list["Stage"]:
+    def upstream(self) -> list[Stage]:
         return list(dict.fromkeys(leaf.stage for leaf in leaves(self._inputs) if isinstance(leaf, Output)))
 
-    def requires(self) -> Sequence["Stage"]:
+    def requires(self) -> Sequence[Stage]:
         return self.waits_for() or self.upstream()
 
     def _current_key(self) -> dict[str, Any]:
@@ -145,11 +145,11 @@ class Stage(Task):
                 )
                 if self._complete:  # The inputs may have been more readable when it was built.
                     restrict_folder(self.directory, self.job.umask)
-            except (UserError, OSError):
+            except UserError, OSError:
                 return False  # `run` meets the same error, and there Luigi lets us report it.
         return self._complete
 
-    def run(self) -> Iterator[Sequence["Stage"]]:
+    def run(self) -> Iterator[Sequence[Stage]]:
         yield self.upstream()
         try:
             with withholding(self.job.umask):

@@ -34,7 +34,7 @@ class PhraseStage(Stage):
     def label(self) -> str:
         return super().label.replace(" mt", "")
 
-    def of(self, stage: type["PhraseStage"], name: str = "") -> Any:
+    def of(self, stage: type[PhraseStage], name: str = "") -> Any:
         """The output of another stage of this pass."""
         return stage(self.job, self.side).path(name)
 

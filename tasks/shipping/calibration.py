@@ -118,14 +118,16 @@ class Calibrate(CorrectorStage):
         before = load_system([Step(**step) for step in earlier], spacing, device)
         given = make_segments(text, [triple.mt or "" for triple in tune], [triple.src for triple in tune])
         first = proposals(before, given)
-        segments = list(map(before.edited, given, first))
+        segments = list(map(before.edited, given, first, strict=True))
         edits = proposals(kind.load(weights, device, mode), segments)
         mt, pe = [segment.words for segment in segments], [text.target.words(triple.pe) for triple in tune]
         calibration = calibrate(edits, Corpus(None, mt, pe), kind.weighs_risk)
         write_json(out / "calibration.json", calibration)
         kept = [calibration.keep(each, kind.name) for each in edits]
-        write_words(out / "tune.mt", map(apply_edits, mt, kept))
-        composed = zip(given, map(compose, (each.words for each in given), first, kept), strict=True)
+        write_words(out / "tune.mt", map(apply_edits, mt, kept, strict=True))
+        composed = zip(
+            given, map(compose, (each.words for each in given), first, kept, strict=True), strict=True
+        )
         write_json(out / "proposals.json", [(each.mt, each.src, found) for each, found in composed])
 
 

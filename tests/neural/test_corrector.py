@@ -44,7 +44,7 @@ def test_pooled_members_keep_their_own_settings(train, trained, toy, runtime, tm
     assert first.edits([long], None) == [[]]
     for pronoun in ("he", "she"):
         src = [[f"{pronoun}-src", "and", "so"]] * 2
-        output = map(" ".join, map(apply_edits, [short, long], pooled.edits([short, long], src)))
+        output = map(" ".join, map(apply_edits, [short, long], pooled.edits([short, long], src), strict=True))
         assert list(output) == [f"w1 good w2 {pronoun}", f"w1 good w2 {pronoun} w3 w4"]
     assert pooled.ter(toy.tune) < 0.1 * corpus_ter(toy.tune.mt, toy.tune.pe)
 
@@ -56,7 +56,11 @@ def test_each_member_votes_on_the_segments_that_fit_it():
 
     corrector = NeuralCorrector([Keeper(1), Keeper(3, needs_source=True), Shouter(2)], Decoding(3, 4))
     mt, src = [["a"], ["a", "b"], ["a", "b", "c"]], [["s"], ["s"] * 4, ["s"]]
-    assert list(map(apply_edits, mt, corrector.edits(mt, src))) == [["a"], ["A", "B"], ["a", "b", "c"]]
+    assert list(map(apply_edits, mt, corrector.edits(mt, src), strict=True)) == [
+        ["a"],
+        ["A", "B"],
+        ["a", "b", "c"],
+    ]
 
 
 def test_a_members_folder_names_its_kind(runtime, toy, tmp_path, monkeypatch):

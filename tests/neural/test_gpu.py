@@ -64,7 +64,7 @@ def test_an_editor_trains_and_then_decodes_as_on_a_cpu(gpu, few, tmp_path, archi
         assert all(weight.is_cuda for weight in member.network.parameters())
         on_gpu = decode(member)
         assert attention_pictures(NeuralCorrector([member], Decoding(1, 1)), few)
-    assert min(map(share_alike, on_gpu, decode(EditMember.load(tmp_path / "member", CPU)))) > 0.8
+    assert min(map(share_alike, on_gpu, decode(EditMember.load(tmp_path / "member", CPU)), strict=True)) > 0.8
 
 
 @pytest.mark.parametrize("family", ["t5", "m2m100", "marian"])

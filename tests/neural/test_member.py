@@ -23,7 +23,9 @@ def test_sharing_prefixes_changes_no_sample(train, toy, tmp_path, monkeypatch):
 @pytest.mark.parametrize("width", [1, 6, 40])
 def test_beams_and_sampling_agree_where_the_model_is_sure(trained, toy, width):
     member, mt = trained("editor"), toy.tune.mt
-    assert list(map(apply_edits, mt, member.beam_edits(mt, toy.tune.src, width, 0))) == toy.tune.pe
+    assert (
+        list(map(apply_edits, mt, member.beam_edits(mt, toy.tune.src, width, 0), strict=True)) == toy.tune.pe
+    )
 
 
 def test_a_large_keep_bias_stops_all_replacing(trained, toy):

@@ -20,7 +20,7 @@ def bigrams(words: Words) -> list[tuple[str, str]]:
 def novelty(lexicon: Lexicon, words: Words) -> float:
     """The share of the bigrams of these folded words that the training MT never had."""
     known = map(word_set, map(lexicon.followers.get, [EDGE, *words], repeat("")))
-    return (len(words) + 1 - sum(map(contains, known, [*words, EDGE]))) / (len(words) + 2)
+    return (len(words) + 1 - sum(map(contains, known, [*words, EDGE], strict=True))) / (len(words) + 2)
 
 
 def trusted(lexicon: Lexicon, words: Words, edits: list[WordEdit]) -> list[WordEdit]:

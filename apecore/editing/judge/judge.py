@@ -132,7 +132,9 @@ class _Hearing:
             return self._mt
         if self._src:
             return Wording.of(self._tokenize(self._src))
-        return Wording.of(list(map(self._lexicon.likeliest_sources.get, self._mt.words, self._mt.words)))
+        return Wording.of(
+            list(map(self._lexicon.likeliest_sources.get, self._mt.words, self._mt.words, strict=True))
+        )
 
     @cached_property
     def _negations(self) -> Negations:

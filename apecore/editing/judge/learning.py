@@ -36,7 +36,7 @@ def learn_lexicon(train: Corpus, text: Tokenizers) -> Lexicon:
     sides = train.src or train.mt, train.mt, train.pe
     every = 1 + sum(len(src) * len(pe) for src, _, pe in zip(*sides, strict=True)) // MAX_CELLS
     source, mt, pe = ([Wording.of(words) for words in side[::every]] for side in sides)
-    rows, links = list(map(Row, source, mt, pe)), _align(source, pe)
+    rows, links = list(map(Row, source, mt, pe, strict=True)), _align(source, pe)
     both = links + (_align(source, mt) if train.src else [])
     # The commonest short words come and go with the grammar, unless each has one steady translation.
     steady = {link.source for link in links if len(link.source) > 2 and _is_one_to_one(link)}

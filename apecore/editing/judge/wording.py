@@ -15,7 +15,7 @@ class Wording(NamedTuple):
     distinct: set[str]
 
     @classmethod
-    def of(cls, words: Words) -> "Wording":
+    def of(cls, words: Words) -> Wording:
         plain = list(map(folded, words))
         return cls(" ".join(words), plain, set(plain))
 

@@ -73,7 +73,7 @@ class Layout(NamedTuple):
         """A row's status has to follow any edit, or the edit would pass for a review."""
         return self.request.marks or (self.request.editing and "status" in self.places)
 
-    def widened(self, width: int, name: Callable[[str], str] = str) -> tuple["Layout", dict[int, str]]:
+    def widened(self, width: int, name: Callable[[str], str] = str) -> tuple[Layout, dict[int, str]]:
         """With the columns that the request needs, after the first `width`; and their headings."""
         wanted = {"target": "MT"} | {role: ADDED[role] for role in added_roles(self.request)}
         lacking = dict(enumerate([role for role in wanted if role not in self.places], width))

@@ -21,7 +21,7 @@ CODE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
 @contextmanager
-def open_workbook(path: Path) -> Iterator["Workbook"]:
+def open_workbook(path: Path) -> Iterator[Workbook]:
     check_regular(path)
     next(raw_blocks(path), None)  # Report an unreadable file as such.
     try:

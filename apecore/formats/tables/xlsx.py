@@ -31,7 +31,7 @@ def rewrite[Step](
     request: Request,
     output: IO[bytes],
     edit: Callable[[Iterable[Piece], Callable[[bytes], object]], Iterable[Step]],
-) -> Generator[Step, None, None]:
+) -> Generator[Step]:
     """`edit(pieces, write)` copies a sheet. What it yields is passed on."""
     with open_workbook(path) as book:
         layouts = _layouts(book, request)

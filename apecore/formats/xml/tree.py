@@ -28,23 +28,23 @@ class Node(msgspec.Struct, gc=False, eq=False):
 
     name: str
     attributes: dict[str, str]
-    children: list["Node | str"]
+    children: list[Node | str]
     # The offsets of its start tag and of its end tag.
     start: int
     end: int
     # With its namespace, as an attribute is keyed.
     full_name: str = ""
 
-    def all(self, name: str) -> list["Node"]:
+    def all(self, name: str) -> list[Node]:
         return [child for child in self.children if isinstance(child, Node) and child.name == name]
 
-    def first(self, name: str) -> "Node | None":
+    def first(self, name: str) -> Node | None:
         for child in self.children:
             if isinstance(child, Node) and child.name == name:
                 return child
         return None
 
-    def below(self, name: str) -> Iterator["Node"]:
+    def below(self, name: str) -> Iterator[Node]:
         """The outermost descendants of that name."""
         for child in self.children:
             if isinstance(child, Node):

@@ -28,7 +28,7 @@ class Profiles(NamedTuple):
     form: str = ""
 
     @classmethod
-    def read(cls, node: Node) -> "Profiles":
+    def read(cls, node: Node) -> Profiles:
         forms = (node.first("normalization") or node).attributes
         return cls(
             node.attributes.get("generalProfile", "") in ("", "xliff:codepoints"),

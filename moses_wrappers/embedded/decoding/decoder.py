@@ -120,7 +120,7 @@ class Decoder:
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
     @classmethod
-    def load(cls, folder: Path) -> "Decoder":
+    def load(cls, folder: Path) -> Decoder:
         def array(name: str) -> np.ndarray:
             # Read, not mapped: a mapped file that is overwritten changes the results, or kills the process.
             with (folder / f"{name}.npy").open("rb") as file:

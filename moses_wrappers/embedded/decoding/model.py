@@ -28,7 +28,7 @@ class Model(NamedTuple):
     entries: Entries
 
     @classmethod
-    def read(cls, folder: Path) -> "Model":
+    def read(cls, folder: Path) -> Model:
         vocabulary = new_vocabulary(MARKERS)
         lm = read_arpa(folder / LM, vocabulary)
         trie, entries = read_entries(folder / TABLE, vocabulary, lm)
@@ -50,7 +50,9 @@ class Model(NamedTuple):
         for _ in range(MAX_NARROWINGS):
             narrower = replace(decoder, beam=decoder.beam._replace(width=decoder.beam.width * NARROWING))
             # Count one extra error, so that a small sample cannot justify a narrower beam.
-            if 1 + sum(map(ne, narrower.best(sample), expected)) > MAX_SEARCH_ERRORS * len(sample):
+            if 1 + sum(map(ne, narrower.best(sample), expected, strict=True)) > MAX_SEARCH_ERRORS * len(
+                sample
+            ):
                 break
             decoder = narrower
         decoder.save(folder / DECODER)

@@ -33,7 +33,7 @@ class Entries(NamedTuple):
     copies: np.ndarray
     unknown: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Entries":
+    def take(self, rows: np.ndarray) -> Entries:
         return Entries(*(column[rows] for column in self))
 
 

@@ -56,7 +56,7 @@ class Lattice(NamedTuple):
     memos: np.ndarray
 
     @classmethod
-    def allocate(cls, words: int, beam: Beam, max_length: int) -> "Lattice":
+    def allocate(cls, words: int, beam: Beam, max_length: int) -> Lattice:
         stacks = words + 1
         hypotheses, arcs = np.empty(stacks * beam.size, HYPOTHESIS), np.empty(stacks * beam.size * ARCS, ARC)
         spans = np.empty((stacks, max_length, 2), np.int32)

@@ -13,7 +13,7 @@ from apecore.storage.corpus import Corpus
 def assert_as_sacrebleu(hyps, refs):
     statistics = ter_statistics(hyps, refs)
     ours = list(zip(edit_counts(statistics).tolist(), statistics[:, 4].tolist(), strict=True))
-    assert ours == list(map(translation_edit_rate, hyps, refs))
+    assert ours == list(map(translation_edit_rate, hyps, refs, strict=True))
 
 
 def distinct(count, prefix="w"):

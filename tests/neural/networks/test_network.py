@@ -21,7 +21,7 @@ ARCHITECTURES = ["editor", "forced", "chained", "global"]
 
 def edited(member, mt, src, width=8):
     proposals = NeuralCorrector([member], Decoding(1, width)).edits(mt, src)
-    return list(map(apply_edits, mt, proposals))
+    return list(map(apply_edits, mt, proposals, strict=True))
 
 
 @pytest.mark.parametrize(

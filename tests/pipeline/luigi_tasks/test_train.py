@@ -127,7 +127,7 @@ def test_a_new_model_is_compared_with_the_one_it_replaces(train, earlier, data, 
 
     first, mt, pe = overview(), *(list(read_lines(data / f"test.{side}")) for side in ("mt", "pe"))
     assert first["replaced"] is None and first["data"]["test"]["triples"] == 50
-    assert first["before"]["finished"] == sum(map(str.__eq__, mt, pe)) / 50
+    assert first["before"]["finished"] == sum(map(str.__eq__, mt, pe, strict=True)) / 50
     PostEditor.load(tmp_path / "model").learn(mt, pe)  # This must not count for the earlier model.
     assert "The model that it replaced has TER" in train("--stages", "memory").stdout
     replaced, digests = overview()["replaced"], folder_digests(tmp_path / "model")

@@ -26,7 +26,9 @@ def tune_ter(job, propose):
     """Before and after."""
     tune = Corpus.load(Tokenise(job).directory / "tune")
     edits = propose(load(PhraseSystem(job).directory / "model", job.runtime), tune.mt, tune.src)
-    return corpus_ter(tune.mt, tune.pe), corpus_ter(list(map(apply_edits, tune.mt, edits)), tune.pe)
+    return corpus_ter(tune.mt, tune.pe), corpus_ter(
+        list(map(apply_edits, tune.mt, edits, strict=True)), tune.pe
+    )
 
 
 def test_the_model_fixes_errors_after_a_move_and_without_torch(propose, make_job, build, tmp_path):
