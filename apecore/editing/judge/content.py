@@ -32,7 +32,19 @@ def untranslated(
                 or any(_may_replace(lexicon, each, origin, source, strict) for each in newcomers)
             ):
                 lost.add(origin)
-    return lost
+    return lost | _dropped_compounds(lexicon, gone & source.distinct, new, come)
+
+
+def _dropped_compounds(lexicon: Lexicon, copied: set[str], new: Wording, come: set[str]) -> set[str]:
+    """Hyphenated words that the engine left untranslated, and that an edit deletes outright."""
+    compounds = [word for word in copied if "-" in word and word.replace("-", "").isalpha()]
+    if not compounds or any(map(str.isalpha, "".join(come - lexicon.free))):
+        return set()
+    return {
+        word
+        for word in compounds
+        if not all(is_translated(lexicon, part, new) for part in word.split("-") if len(part) > 3)
+    }
 
 
 def is_translated(lexicon: Lexicon, word: str, target: Wording) -> bool:

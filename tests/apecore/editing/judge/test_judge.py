@@ -101,3 +101,9 @@ def test_a_language_without_a_list_is_judged_by_what_the_triples_teach(faults, l
 def test_an_apostrophe_is_no_quote():
     assert breaks_single_quotes("open 'x' now", "open 'x» now")
     assert not breaks_single_quotes("obrir la petició", "obrir l'aplicació")
+
+
+def test_an_untranslated_compound_may_be_split_but_not_deleted(faults):
+    src, mt = "write-ahead record of server", "write-ahead registro de servidor"
+    assert faults(src, mt, "registro de servidor") == [UNTRANSLATED]
+    assert faults(src, mt, "registro write ahead de servidor") == []
