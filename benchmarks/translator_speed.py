@@ -23,6 +23,7 @@ import transformers
 from apecore.metrics.ter import corpus_ter
 from apecore.settings import Runtime
 from apecore.storage.corpus import Corpus
+from benchmarks import timing
 from benchmarks.quality import FOLDER
 from benchmarks.timing import DATA
 from neural.settings import NeuralSettings
@@ -124,7 +125,7 @@ def their_decoding(member: Translator, rows: list[Row], weights: Path, folder: s
 
 
 def report(system: str, precision: str, speed: str, ter: str = "", share: str = "") -> None:
-    print(f"| {system} | {precision} | {speed} | {ter} | {share} |", flush=True)
+    timing.row(system, precision, speed, ter, share)
 
 
 def main(model: Path) -> None:
@@ -134,8 +135,7 @@ def main(model: Path) -> None:
     )
     weights, dev = next(model.rglob(PRETRAINED)), dev[:SEGMENTS]
     member = Translator.load(weights.parent, RUNTIME)
-    report("System", "Precision", "In a CPU second", "Dev TER", "Share of the gain")
-    print("|---|---|--:|--:|--:|")
+    timing.header("System", "Precision", "In a CPU second", "Dev TER", "Share of the gain")
     our_decoding(member, dev, model)
     precision = "bfloat16" if has_bfloat16(member.device) else "float32"
     with tempfile.TemporaryDirectory() as folder:

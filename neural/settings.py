@@ -61,7 +61,7 @@ class TranslatorSettings(Settings):
 class NeuralSettings(MemberSettings):
     members: Count = 3  # Editors.
     width: Count = 16  # Samples from each editor, or the size of the beam.
-    fast_width: Count = 12  # The same in fast mode, which uses the first editor alone.
+    fast_width: Count = 12  # The same in fast mode, where that uses the first editor alone.
     translator: Annotated[str, msgspec.Meta(min_length=1)] = NONE  # Or AUTO, a folder, or a name on the hub.
     translator_budget: Positive = 2.0  # The most pieces to train on, in millions, on a CPU without bfloat16.
     translator_epochs: Count = 6

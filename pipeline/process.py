@@ -1,6 +1,5 @@
 """A command's process. SIGTERM and Ctrl-C unwind it, so that tools stop and half-written files go."""
 
-import multiprocessing
 import os
 import signal
 import sys
@@ -19,6 +18,8 @@ class Stopped(KeyboardInterrupt):
 
 def own_process() -> None:
     """For our commands. A program that hosts `PostEditor` keeps its own signals and environment."""
+    import multiprocessing  # Here, so that `postedit --help` does without it.
+
     # Luigi's workers rely on fork. Otherwise a progress bar's lock also warns of a leak after our errors.
     multiprocessing.set_start_method("fork", force=True)
     # By default an idle OpenMP thread spins for so long that PyTorch crawls on a machine that has other work.

@@ -31,9 +31,7 @@ class Samples:
 
     def closest(self, candidates: list[Words]) -> Words:
         """Of equals, the first."""
-        known = [words for words in candidates[1:] if words and UNKNOWN not in words]
-        choices = [candidates[0], *known]
-        return choices[(self.distances(choices) @ self.weights).argmin()]
+        return self._by_risk([candidates[0], *_writable(candidates[1:])])[0]
 
     def neighbours(self, words: Words) -> list[Words]:
         """`words` with each of the changes that most samples make to it."""
@@ -46,9 +44,16 @@ class Samples:
     def nbest(self, mt: Words, words: Words) -> list[Words]:
         """`words`, then by rising risk each single change to it: those of the samples, and back to the MT."""
         undone = [apply_edits(words, group) for group in group_edits(find_edits(words, mt))]
-        others = [each for each in self.neighbours(words) + undone if each and UNKNOWN not in each]
-        risks = self.distances(others) @ self.weights if others else np.zeros(0)
-        return [words, *(others[index] for index in risks.argsort(kind="stable"))]
+        others = _writable(self.neighbours(words) + undone)
+        return [words, *self._by_risk(others)] if others else [words]
+
+    def _by_risk(self, candidates: list[Words]) -> list[Words]:
+        risks = self.distances(candidates) @ self.weights
+        return [candidates[index] for index in risks.argsort(kind="stable")]
+
+
+def _writable(candidates: list[Words]) -> list[Words]:
+    return [words for words in candidates if words and UNKNOWN not in words]
 
 
 def mbr_edits(mt: Words, samples: Samples) -> list[WordEdit]:

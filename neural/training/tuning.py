@@ -71,9 +71,8 @@ def tune_votes(members: list[Sampler], settings: NeuralSettings, tune: Corpus) -
         return corpus_ter(list(map(apply_edits, tune.mt, proposed, strict=True)), tune.pe)
 
     odds = min(TRANSLATOR_ODDS, key=ter)
-    return Decoding(len(members), settings.width, draws=tuple(zip(widths, votes(odds), strict=True))), ter(
-        odds
-    )
+    draws = tuple(zip(widths, votes(odds), strict=True))
+    return Decoding(len(members), settings.width, draws=draws), ter(odds)
 
 
 def tune_fast(editor: NeuralCorrector, best: Decoding, best_ter: float, tune: Corpus) -> Decoding:

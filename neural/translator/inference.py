@@ -26,9 +26,7 @@ def for_inference(network: TranslatorNetwork) -> TranslatorNetwork:
         has_relu = any(isinstance(child, nn.ReLU) for child in module.children())
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
-                swaps[id(child)] = linear(
-                    child.weight.detach(), child.bias, has_relu and name in AFTER_ACTIVATION
-                )
+                swaps[id(child)] = _joined(child, after_relu=has_relu and name in AFTER_ACTIVATION)
             elif in_decoder and any(hasattr(child, names[0]) for names in PROJECTIONS):
                 swaps[id(child)] = PooledAttention(child)
             else:
@@ -39,10 +37,11 @@ def for_inference(network: TranslatorNetwork) -> TranslatorNetwork:
     return copy.deepcopy(network, swaps).eval()
 
 
-def _joined(*layers: nn.Linear) -> nn.Module:
+def _joined(*layers: nn.Linear, after_relu: bool = False) -> nn.Module:
     """One layer that gives the outputs of all."""
     weight = torch.cat([layer.weight for layer in layers]) if layers[1:] else layers[0].weight.detach()
-    return linear(weight, None if layers[0].bias is None else torch.cat([layer.bias for layer in layers]))
+    bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
+    return linear(weight, bias, after_relu)
 
 
 class PooledAttention(nn.Module):

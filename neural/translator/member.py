@@ -125,10 +125,8 @@ class Translator(SavedMember):
                 rng.uniform(0.001, 0.999, (question.steps, width))
                 for rng, question in zip(generators, questions, strict=True)
             ]
-            found, ended = (
-                [],
-                sample_tree(network, batch, self.design.prompt, draws, NARROW if narrow else WIDE),
-            )
+            ended = sample_tree(network, batch, self.design.prompt, draws, NARROW if narrow else WIDE)
+            found = []
             for question, ids in zip(questions, ended, strict=True):
                 words = {each: self.pieces.join(each, question.stand_ins) for each in set(ids)}
                 found.append([words[each] for each in ids])

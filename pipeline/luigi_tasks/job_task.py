@@ -58,9 +58,12 @@ class JobTask(EntryTask):
     def job(self) -> Job:
         return replace(self._options, umask=self.umask, is_one_of_several=self.is_one_of_several)
 
-    @property
-    def recipe_name(self) -> str:
-        return self.recipe or ("example" if self.is_example else "default")
+    def read_recipe(self, default: str = "default") -> Any:
+        name = self.recipe or ("example" if self.is_example else "default")
+        return load_recipe(name, self.set, self._kinds(), default)
+
+    def _kinds(self) -> list[str]:
+        return list(dict.fromkeys([*BUILT_IN, *self._stages()]))
 
     @cached_property
     def _options(self) -> Job:
@@ -70,15 +73,14 @@ class JobTask(EntryTask):
         if self.moses_root and self.engine != "moses":
             raise UserError("--moses-root is for --engine moses. Add that, or leave it out.")
         stages = self._stages()
-        kinds = list(dict.fromkeys([*BUILT_IN, *stages]))
         return Job(
             work_dir=str(Path(self.work_dir).absolute()),
             columns=self.columns or None,
             encoding=None if self.is_example else codec(self.encoding),
             tokenized=self.tokenized,
-            kinds=tuple(map(locate, kinds)),
+            kinds=tuple(map(locate, self._kinds())),
             stages=stages,
-            recipe=load_recipe(self.recipe_name, self.set, kinds),
+            recipe=self.read_recipe(),
             engine=self.engine,
             mt_command=self.mt_command or None,
             mt_version=self.mt_version,

@@ -18,13 +18,11 @@ from apecore.languages import LANGUAGE
 from apecore.storage.files import check_output
 from neural.settings import NONE
 from pipeline import model_directory
-from pipeline.kinds import BUILT_IN
 from pipeline.luigi_tasks.contents import model_contents
 from pipeline.luigi_tasks.job_task import EXAMPLE, EXAMPLE_DATA, JobTask
 from pipeline.luigi_tasks.report import Report
 from pipeline.model_directory import OVERVIEW, Contents
 from pipeline.overview import Overview
-from pipeline.recipes import load_recipe
 from tasks.cache.stage import Stage
 from tasks.data.preparing import Tokenise
 from tasks.job import Job
@@ -57,10 +55,7 @@ class TrainChainedAPE(JobTask):
         sections: dict[str, Any] = {kind.name: kind.settle(job) for kind in kinds if kind.settle}
         if "neural" in sections and sections["neural"].translator == NONE:
             # The default's editors are sized to be a translator's partners.
-            alone = load_recipe(
-                self.recipe_name, self.set, dict.fromkeys([*BUILT_IN, *job.stages]), "editors"
-            )
-            sections["neural"] = replace(alone.neural, translator=NONE)
+            sections["neural"] = replace(self.read_recipe(default="editors").neural, translator=NONE)
         return replace(job, recipe=replace(job.recipe, **sections))
 
     @property

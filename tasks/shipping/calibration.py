@@ -125,10 +125,11 @@ class Calibrate(CorrectorStage):
         write_json(out / "calibration.json", calibration)
         kept = [calibration.keep(each, kind.name) for each in edits]
         write_words(out / "tune.mt", map(apply_edits, mt, kept, strict=True))
-        composed = zip(
-            given, map(compose, (each.words for each in given), first, kept, strict=True), strict=True
-        )
-        write_json(out / "proposals.json", [(each.mt, each.src, found) for each, found in composed])
+        records = [
+            (segment.mt, segment.src, compose(segment.words, of_earlier, own))
+            for segment, of_earlier, own in zip(given, first, kept, strict=True)
+        ]
+        write_json(out / "proposals.json", records)
 
 
 class DecideChain(KindStage):

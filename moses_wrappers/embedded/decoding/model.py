@@ -50,9 +50,8 @@ class Model(NamedTuple):
         for _ in range(MAX_NARROWINGS):
             narrower = replace(decoder, beam=decoder.beam._replace(width=decoder.beam.width * NARROWING))
             # Count one extra error, so that a small sample cannot justify a narrower beam.
-            if 1 + sum(map(ne, narrower.best(sample), expected, strict=True)) > MAX_SEARCH_ERRORS * len(
-                sample
-            ):
+            errors = 1 + sum(map(ne, narrower.best(sample), expected, strict=True))
+            if errors > MAX_SEARCH_ERRORS * len(sample):
                 break
             decoder = narrower
         decoder.save(folder / DECODER)
